@@ -1,0 +1,83 @@
+//! aweb mail and chat: the projection of the server's rows, its inverse, and verification status.
+
+mod envelope;
+mod project;
+mod status;
+
+pub use project::{COLUMNS, Kind, project, unproject};
+pub use status::{Verdict, is_signed, row_verdict, turn_verdict};
+
+use crate::{Json, Result, bail, canonical};
+
+pub(crate) const THREAD_PREFIX: &str = "aweb:conv:";
+const ENCRYPTED: &str = "encrypted_v2";
+
+const SIGNED_FIELDS: [&str; 17] = [
+    "body",
+    "conversation_id",
+    "from",
+    "from_did",
+    "from_stable_id",
+    "hang_on",
+    "message_id",
+    "priority",
+    "reply_to",
+    "sender_leaving",
+    "subject",
+    "timestamp",
+    "to",
+    "to_did",
+    "to_stable_id",
+    "type",
+    "wait_seconds",
+];
+
+/// Whether a message's signature covers the field `key`.
+pub fn is_signed_field(key: &str) -> bool {
+    SIGNED_FIELDS.contains(&key)
+}
+
+/// The bytes that a sender signs: the canonical JSON of the signed fields among `fields`.
+pub fn canonical_payload(fields: &Json<'_>) -> Result<Vec<u8>> {
+    if !fields.is_object() {
+        bail!(NotObject, "a message's fields are an object");
+    }
+    let mut payload = Vec::new();
+    canonical::write_members(fields, is_signed_field, &mut payload)?;
+    Ok(payload)
+}
+
+/// A `signed_payload` as the server reads it, if it is an object.
+pub(crate) fn parse_payload(text: &str) -> Option<Json<'_>> {
+    Json::parse_leniently(text, |_| true).ok().filter(Json::is_object)
+}
+
+pub(crate) fn payload_sender<'p, 'a>(payload: &'p Json<'a>) -> Option<&'p Json<'a>> {
+    payload.present("from").or_else(|| payload.get("from_did"))
+}
+
+/// Python's `str(value or "")`, through which the server reads every field.
+fn loose_text<'v>(value: &'v Json<'_>) -> std::borrow::Cow<'v, str> {
+    match value {
+        Json::Str(text) => (&**text).into(),
+        _ if is_falsy(value) => "".into(),
+        _ => value.to_string().into(),
+    }
+}
+
+fn is_falsy(value: &Json<'_>) -> bool {
+    match value {
+        Json::Null => true,
+        Json::Bool(value) => !value,
+        Json::Int(number) => *number == 0,
+        Json::Float(number) => *number == 0.0,
+        Json::Str(text) => text.is_empty(),
+        Json::Array(items) => items.is_empty(),
+        Json::Object(members) => members.is_empty(),
+    }
+}
+
+/// Python's `str.strip`, which also drops the four ASCII separators.
+fn strip(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c))
+}

@@ -1,0 +1,140 @@
+//! Journal framing: what one line is, and where a torn tail begins.
+
+use serde::Serialize;
+
+use crate::json::{is_object, respell_lone_surrogates, text_of};
+use crate::session::MAX_TRANSCRIPT_LINE;
+use crate::turn::{core_bytes, turn_id};
+use crate::{Code, Digest, Error, Json, Result, Turn, TurnId, error};
+
+/// The longest journal line: the longest transcript line with each byte escaped as `\u00XX`.
+pub const MAX_JOURNAL_LINE: usize = 6 * MAX_TRANSCRIPT_LINE + (1 << 20);
+
+/// A source of lines without their newlines. The store reads files; decisions here stay pure.
+pub trait Lines {
+    fn next_line(&mut self) -> Result<Option<&[u8]>>;
+}
+
+impl<T: AsRef<[u8]>> Lines for std::slice::Iter<'_, T> {
+    fn next_line(&mut self) -> Result<Option<&[u8]>> {
+        Ok(self.next().map(AsRef::as_ref))
+    }
+}
+
+/// One non-blank line of a journal.
+#[derive(Debug)]
+pub enum Entry<'a> {
+    Turn(Turn<'a>),
+    /// Kept and merged byte for byte, never interpreted: a later format version, or a turn that
+    /// the JS reference made around a lone surrogate.
+    Opaque,
+    /// A JSON object that is not a sound turn. It is never served; its neighbours are.
+    Rejected(Error),
+    /// Not a JSON object: damage, unless it is the last line.
+    Garbage,
+}
+
+impl<'a> Entry<'a> {
+    pub fn read(line: &'a [u8]) -> Self {
+        match Turn::parse(line) {
+            Ok(turn) => Self::Turn(turn),
+            Err(_) if !is_whole(line) => Self::Garbage,
+            Err(_) if is_later_version(line) => Self::Opaque,
+            Err(reason) if reason.code() == Code::LoneSurrogate && has_reference_id(line) => {
+                Self::Opaque
+            }
+            Err(reason) if reason.code() == Code::LaterVersion => {
+                Self::Rejected(error!(IdMismatch, "a version 1 turn's `v` was changed"))
+            }
+            Err(reason) => Self::Rejected(reason),
+        }
+    }
+
+    /// Why the line is damage, if it is.
+    pub fn fault(&self) -> Option<Error> {
+        match self {
+            Self::Turn(_) | Self::Opaque => None,
+            Self::Rejected(reason) => Some(reason.clone()),
+            Self::Garbage => Some(error!(CorruptJournal, "the line is not a JSON object")),
+        }
+    }
+}
+
+/// What a sound line is compared by: a turn's id, or else the digest of its bytes.
+pub fn identity(line: &[u8]) -> Option<Digest> {
+    match Entry::read(line) {
+        Entry::Turn(turn) => Some(turn.id().0),
+        Entry::Opaque => Some(Digest::of(line)),
+        Entry::Rejected(_) | Entry::Garbage => None,
+    }
+}
+
+/// Blank lines hide no data, so readers step over them.
+pub fn is_blank(line: &[u8]) -> bool {
+    line.trim_ascii().is_empty()
+}
+
+/// Whether a line was written to its end. A last line that was not is a torn tail.
+pub fn is_whole(line: &[u8]) -> bool {
+    is_blank(line) || is_object(line)
+}
+
+pub fn interior_damage(offset: u64) -> Error {
+    error!(
+        CorruptJournal,
+        "corrupt interior journal line at byte {offset}; `turn-record verify --repair` mends it"
+    )
+}
+
+/// The id that a turn says it has. Nothing may be served or hidden on its word alone.
+pub fn claimed_id(turn: &Json<'_>) -> Option<TurnId> {
+    turn["id"].as_str()?.parse().ok()
+}
+
+fn is_later_version(line: &[u8]) -> bool {
+    let Ok(mut turn) = text_of(line).and_then(|text| Json::parse_leniently(text, |_| true)) else {
+        return false;
+    };
+    let later = turn["v"].as_int().is_some_and(|version| version > 1);
+    // A line that would be sound as version 1 is one of ours, tampered with.
+    turn.set("v", 1);
+    later && claimed_id(&turn).is_none_or(|id| turn_id(&turn) != Ok(id))
+}
+
+/// Whether the id is what JavaScript computes, which spells a lone surrogate as an escape.
+fn has_reference_id(line: &[u8]) -> bool {
+    let check = || {
+        let marked =
+            respell_lone_surrogates(text_of(line).ok()?, |digits| format!(r"\u0000lone{digits}"));
+        let turn = Json::parse(&marked).ok()?;
+        let core = String::from_utf8(core_bytes(&turn).ok()?).ok()?.replace(r"\u0000lone", r"\u");
+        Some(claimed_id(&turn)?.0 == Digest::of(core.as_bytes()))
+    };
+    check() == Some(true)
+}
+
+/// A whole journal in memory, split into its non-blank lines.
+#[derive(Debug, Serialize)]
+pub struct Framed<'a> {
+    pub lines: Vec<&'a str>,
+    /// The length without the torn tail.
+    pub valid_end: usize,
+    pub torn: bool,
+}
+
+/// Frames `journal`, checking syntax but no ids.
+pub fn frame(journal: &[u8]) -> Result<Framed<'_>> {
+    let mut lines = Vec::new();
+    let mut valid_end = 0;
+    for newline in memchr::memchr_iter(b'\n', journal) {
+        let line = &journal[valid_end..newline];
+        match text_of(line) {
+            Ok(_) if is_blank(line) => {}
+            Ok(text) if is_whole(line) => lines.push(text),
+            _ if newline + 1 == journal.len() => break,
+            _ => return Err(interior_damage(valid_end as u64)),
+        }
+        valid_end = newline + 1;
+    }
+    Ok(Framed { lines, valid_end, torn: valid_end < journal.len() })
+}

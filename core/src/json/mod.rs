@@ -1,0 +1,249 @@
+//! The JSON tree that everything here works on.
+//!
+//! It borrows its strings from the text or host object that it came from, and keeps what a map
+//! would hide: member order, repeated keys, and the difference between `1` and `1.0`.
+
+mod parse;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Index;
+
+use serde::{Serialize, Serializer};
+
+pub use parse::{Keep, mend_lone_surrogates, text_of};
+pub(crate) use parse::{is_object, respell_lone_surrogates};
+
+use crate::{Result, bail};
+
+/// How deeply arrays and objects may nest.
+pub const MAX_DEPTH: usize = 128;
+
+pub type Member<'a> = (Cow<'a, str>, Json<'a>);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Json<'a> {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Cow<'a, str>),
+    Array(Vec<Json<'a>>),
+    Object(Vec<Member<'a>>),
+}
+
+/// The depth inside a container found at `depth`. Every walk, a host's too, descends through this.
+pub fn descend(depth: usize) -> Result<usize> {
+    if depth >= MAX_DEPTH {
+        bail!(TooDeep, "values nest deeper than the limit of {MAX_DEPTH}, or in a cycle");
+    }
+    Ok(depth + 1)
+}
+
+pub(crate) fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
+
+impl<'a> Json<'a> {
+    /// A member's value. Of repeated keys the last wins, as in JavaScript and Python.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.members().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// A member's value, unless it is null.
+    pub fn present(&self, key: &str) -> Option<&Self> {
+        self.get(key).filter(|value| !value.is_null())
+    }
+
+    /// An object's members; nothing for other values.
+    pub fn members(&self) -> &[Member<'a>] {
+        match self {
+            Self::Object(members) => members,
+            _ => &[],
+        }
+    }
+
+    /// An array's items; nothing for other values.
+    pub fn items(&self) -> &[Self] {
+        match self {
+            Self::Array(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self, Self::Object(_))
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Str(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The string, unless it is empty.
+    pub fn as_filled_str(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        match self {
+            Self::Int(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// Sets an object's member, in its old place if it had one.
+    pub fn set(&mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Self>) {
+        let (Self::Object(members), key) = (self, key.into()) else { return };
+        match members.iter_mut().rev().find(|(name, _)| *name == key) {
+            Some((_, old)) => *old = value.into(),
+            None => members.push((key, value.into())),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        if let Self::Object(members) = self {
+            members.retain(|(name, _)| name != key);
+        }
+    }
+
+    /// The same value, with every string borrowed from this one.
+    pub fn borrowed(&self) -> Json<'_> {
+        match self {
+            Self::Str(text) => Json::Str(Cow::Borrowed(text)),
+            Self::Array(items) => items.iter().map(Self::borrowed).collect(),
+            Self::Object(members) => Json::Object(
+                members
+                    .iter()
+                    .map(|(key, value)| (Cow::Borrowed(&**key), value.borrowed()))
+                    .collect(),
+            ),
+            scalar => scalar.clone(),
+        }
+    }
+
+    pub fn into_owned(self) -> Json<'static> {
+        match self {
+            Self::Null => Json::Null,
+            Self::Bool(value) => Json::Bool(value),
+            Self::Int(number) => Json::Int(number),
+            Self::Float(number) => Json::Float(number),
+            Self::Str(text) => text.into_owned().into(),
+            Self::Array(items) => items.into_iter().map(Self::into_owned).collect(),
+            Self::Object(members) => Json::Object(
+                members
+                    .into_iter()
+                    .map(|(key, value)| (key.into_owned().into(), value.into_owned()))
+                    .collect(),
+            ),
+        }
+    }
+}
+
+/// `json["a"]["b"]` is null where there is no such member.
+impl<'a> Index<&str> for Json<'a> {
+    type Output = Json<'a>;
+
+    fn index(&self, key: &str) -> &Self {
+        self.get(key).unwrap_or(&Json::Null)
+    }
+}
+
+impl PartialEq<&str> for Json<'_> {
+    fn eq(&self, text: &&str) -> bool {
+        self.as_str() == Some(text)
+    }
+}
+
+/// Compact JSON in the members' own order. For the canonical form see [`crate::canonical`].
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => to.serialize_unit(),
+            Self::Bool(value) => to.serialize_bool(*value),
+            Self::Int(number) => to.serialize_i64(*number),
+            Self::Float(number) => to.serialize_f64(*number),
+            Self::Str(text) => to.serialize_str(text),
+            Self::Array(items) => to.collect_seq(items),
+            Self::Object(members) => {
+                to.collect_map(members.iter().map(|(key, value)| (key, value)))
+            }
+        }
+    }
+}
+
+impl<'a, T: Into<Json<'a>>> FromIterator<T> for Json<'a> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+/// A member's value in [`object!`](crate::object), where `None` leaves the member out.
+pub trait MemberValue<'a> {
+    fn member_value(self) -> Option<Json<'a>>;
+}
+
+impl<'a, T: Into<Json<'a>>> MemberValue<'a> for Option<T> {
+    fn member_value(self) -> Option<Json<'a>> {
+        self.map(Into::into)
+    }
+}
+
+impl<'a> MemberValue<'a> for Json<'a> {
+    fn member_value(self) -> Option<Json<'a>> {
+        Some(self)
+    }
+}
+
+macro_rules! json_from {
+    ($($value:ident: $type:ty => $json:expr,)+) => {$(
+        impl<'a> From<$type> for Json<'a> {
+            fn from($value: $type) -> Self {
+                $json
+            }
+        }
+
+        impl<'a> MemberValue<'a> for $type {
+            fn member_value(self) -> Option<Json<'a>> {
+                Some(self.into())
+            }
+        }
+    )+};
+}
+
+json_from! {
+    value: bool => Json::Bool(value),
+    number: i32 => Json::Int(number.into()),
+    number: i64 => Json::Int(number),
+    number: u64 => i64::try_from(number).map_or(Json::Float(number as f64), Json::Int),
+    number: usize => (number as u64).into(),
+    number: f64 => Json::Float(number),
+    text: &'a str => Json::Str(text.into()),
+    text: String => Json::Str(text.into()),
+    text: Cow<'a, str> => Json::Str(text),
+    json: &'a Json<'a> => json.borrowed(),
+}
+
+/// Builds a [`Json`] object from `"key" => value` pairs, leaving out those whose value is `None`.
+#[macro_export]
+macro_rules! object {
+    ($($key:expr => $value:expr),* $(,)?) => {{
+        let members = [$((::std::borrow::Cow::from($key), $crate::json::MemberValue::member_value($value))),*];
+        let mut present = Vec::with_capacity(members.len());
+        present.extend(members.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        $crate::Json::Object(present)
+    }};
+}

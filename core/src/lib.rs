@@ -1,0 +1,62 @@
+//! Every decision of the turn record: canonical JSON, ids, signatures, projections and merges.
+//!
+//! Nothing here touches a file, a clock, the environment or a source of randomness, so the same
+//! input gives the same bytes on every machine and through every binding.
+//!
+//! ```
+//! use turnrecord_core::{Json, Turn};
+//!
+//! let core = Json::parse(r#"{"v": 1, "ts": "2026-02-22T10:00:00Z", "from": "acme/builder",
+//!     "kind": "note", "body": {}, "provenance": {"source": "doc", "fidelity": "verbatim"}}"#)?;
+//! let turn = Turn::finish(core, None)?;
+//! assert_eq!(Turn::parse(&turn.to_line())?.id(), turn.id());
+//! # Ok::<(), turnrecord_core::Error>(())
+//! ```
+
+pub mod aweb;
+pub mod awlog;
+pub mod c2c;
+pub mod canonical;
+mod digest;
+mod error;
+pub mod harness;
+pub mod ignore;
+pub mod journal;
+pub mod json;
+pub mod keys;
+pub mod merge;
+pub mod rows;
+pub mod search;
+pub mod session;
+pub mod stream;
+pub mod time;
+pub mod tombstone;
+pub mod turn;
+pub mod verify;
+
+pub use digest::{Digest, Hasher, ObjectRef, TurnId};
+pub use error::{Code, Error, Result, catch_panic};
+pub use json::Json;
+pub use stream::{Owner, StreamId};
+pub use turn::Turn;
+
+/// The release that every package reports.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Implements serde's traits through `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                to.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;

@@ -1,0 +1,219 @@
+//! Tombstones: how one is written, what it claims, and whose claims count.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::session::SessionLine;
+use crate::{Digest, Json, ObjectRef, Owner, StreamId, Turn, TurnId, journal, object};
+
+/// Who may tombstone any turn in a record. Anyone may tombstone their own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Authority {
+    /// This machine's owner.
+    pub owner: Option<String>,
+    /// The person whose machines share the record.
+    pub record_owner: Option<String>,
+}
+
+impl Authority {
+    pub fn includes(&self, author: &str) -> bool {
+        [&self.owner, &self.record_owner].into_iter().flatten().any(|name| name == author)
+    }
+
+    /// The version 1 rule: whether a tombstone by `author` hides a turn from `speaker`.
+    pub fn honours(&self, author: &str, speaker: &str) -> bool {
+        author == speaker || self.includes(author)
+    }
+}
+
+/// What one sound tombstone says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub author: String,
+    pub targets: Vec<TurnId>,
+    /// A session line's thread and digest, which stand for all its copies.
+    pub line: Option<(String, Digest)>,
+    /// Where that line stood, so that it can bound a window after it is erased.
+    pub line_number: Option<u64>,
+    /// Objects that the targets mention, so that a stale replica cannot bring them back.
+    pub objects: Vec<Digest>,
+}
+
+impl Claim {
+    pub fn of(turn: &Turn<'_>) -> Option<Self> {
+        (turn.kind() == "tombstone").then(|| {
+            let (links, body) = (turn.json()["links"].items(), &turn.json()["body"]);
+            let links = links.iter().filter(|link| link["rel"] == "tombstones");
+            let digest = |hex: &Json<'_>| hex.as_str()?.parse().ok();
+            Self {
+                author: turn.from().to_owned(),
+                targets: links.filter_map(|link| link["ref"].as_str()?.parse().ok()).collect(),
+                line: body["thread"].as_str().map(str::to_owned).zip(digest(&body["line_sha256"])),
+                line_number: body["line_number"].as_int().and_then(|number| number.try_into().ok()),
+                objects: body["objects"].items().iter().filter_map(digest).collect(),
+            }
+        })
+    }
+
+    /// The claim that forgets `target` for good. This machine signs for its own turns, and the
+    /// record's owner, whom the person's other machines honour too, for the rest.
+    pub fn against(target: &Turn<'_>, owner: &Owner, record_owner: &str) -> Self {
+        let author = if target.from() == owner.as_str() { owner.as_str() } else { record_owner };
+        Self {
+            author: author.to_owned(),
+            targets: vec![target.id()],
+            line: line_key(target).map(|(thread, digest)| (thread.to_owned(), digest)),
+            line_number: SessionLine::of(target.json()).map(|line| line.number),
+            objects: ObjectRef::mentioned_in(&target.to_line()).map(|object| object.0).collect(),
+        }
+    }
+
+    /// The claim that forgets an object which no turn mentions.
+    pub fn against_object(object: ObjectRef, owner: &Owner) -> Self {
+        Self {
+            author: owner.to_string(),
+            targets: Vec::new(),
+            line: None,
+            line_number: None,
+            objects: vec![object.0],
+        }
+    }
+
+    /// The tombstone's core. Digests are bare hex, so that it mentions no object itself.
+    pub fn to_core<'a>(&'a self, ts: &'a str, reason: Option<&'a str>) -> Json<'a> {
+        let link = |target: &TurnId| object! { "rel" => "tombstones", "ref" => target.to_string() };
+        object! {
+            "v" => 1,
+            "ts" => ts,
+            "from" => self.author.as_str(),
+            "kind" => "tombstone",
+            "links" => self.targets.iter().map(link).collect::<Json<'_>>(),
+            "body" => object! {
+                "reason" => reason,
+                "thread" => self.line.as_ref().map(|(thread, _)| thread.as_str()),
+                "line_sha256" => self.line.as_ref().map(|(_, digest)| digest.to_string()),
+                "line_number" => self.line_number,
+                "objects" => (!self.objects.is_empty())
+                    .then(|| self.objects.iter().map(Digest::to_string).collect::<Json<'_>>()),
+            },
+            "provenance" => object! { "source" => "turn-record", "fidelity" => "projected" },
+        }
+    }
+}
+
+/// What all copies of a session line share. A blank line is forgotten by id alone.
+pub fn line_key<'t>(turn: &'t Turn<'_>) -> Option<(&'t str, Digest)> {
+    let line = SessionLine::of(turn.json()).filter(|line| !line.text.trim_ascii().is_empty())?;
+    Some((turn.thread()?, line.digest()))
+}
+
+/// Whether `bytes` of a journal could hold a tombstone, so that the rest need not be parsed.
+pub fn may_be_in(bytes: &[u8]) -> bool {
+    use memchr::memmem::find;
+    // The last two catch a letter spelt as an escape, which no canonical writer does.
+    find(bytes, br#""tombstone""#).is_some()
+        || find(bytes, br"\u006").is_some()
+        || find(bytes, br"\u007").is_some()
+}
+
+/// The claims of a set of tombstones, ready to be asked about turns.
+#[derive(Debug, Default)]
+pub struct Tombstones {
+    authority: Authority,
+    claims: Vec<Claim>,
+    by_id: HashMap<TurnId, Vec<usize>>,
+    by_line: HashMap<String, HashMap<Digest, Vec<usize>>>,
+    /// Claims whose author wrote the stream that they stand in, or has authority.
+    credible: HashSet<usize>,
+    has_bare_claims: bool,
+}
+
+impl Tombstones {
+    pub fn new(authority: Authority) -> Self {
+        Self { authority, ..Self::default() }
+    }
+
+    /// Adds a claim found in `stream`.
+    pub fn add(&mut self, claim: Claim, stream: &StreamId) {
+        let number = self.claims.len();
+        for target in &claim.targets {
+            self.by_id.entry(*target).or_default().push(number);
+        }
+        if let Some((thread, digest)) = &claim.line {
+            self.by_line
+                .entry(thread.clone())
+                .or_default()
+                .entry(*digest)
+                .or_default()
+                .push(number);
+        }
+        if claim.author == stream.owner() || self.authority.includes(&claim.author) {
+            self.credible.insert(number);
+        }
+        self.has_bare_claims |= claim.line.is_none();
+        self.claims.push(claim);
+    }
+
+    pub fn claims(&self) -> &[Claim] {
+        &self.claims
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.claims.is_empty()
+    }
+
+    /// The claims that name `id`, honoured or not.
+    pub fn naming(&self, id: TurnId) -> impl Iterator<Item = &Claim> {
+        self.by_id.get(&id).into_iter().flatten().map(|&number| &self.claims[number])
+    }
+
+    /// Whether a valid tombstone names the turn with `id`, spoken by `speaker`.
+    pub fn hides_id(&self, id: TurnId, speaker: &str) -> bool {
+        self.naming(id).any(|claim| self.authority.honours(&claim.author, speaker))
+    }
+
+    /// Whether a valid tombstone names `turn` or its line. A hidden tombstone still hides.
+    pub fn hides(&self, turn: &Turn<'_>) -> bool {
+        let by_line = || {
+            let lines = self.by_line.get(turn.thread()?)?;
+            let mut authors =
+                lines.get(&line_key(turn)?.1)?.iter().map(|&number| &self.claims[number].author);
+            Some(authors.any(|author| self.authority.honours(author, turn.from())))
+        };
+        self.hides_id(turn.id(), turn.from()) || by_line() == Some(true)
+    }
+
+    /// Whether [`Self::hides`] could hold for this unverified turn, so that most need no hashing.
+    pub fn may_hide(&self, turn: &Json<'_>) -> bool {
+        journal::claimed_id(turn).is_some_and(|id| self.by_id.contains_key(&id))
+            || turn["thread"].as_str().is_some_and(|thread| self.by_line.contains_key(thread))
+    }
+
+    /// The lines that capture never appends to `thread` again, under any owner.
+    pub fn barred_lines(&self, thread: &str) -> HashSet<Digest> {
+        let lines = self.by_line.get(thread).into_iter().flatten();
+        lines
+            .filter(|(_, claims)| claims.iter().any(|number| self.credible.contains(number)))
+            .map(|(digest, _)| *digest)
+            .collect()
+    }
+
+    /// Whether some tombstone names a turn without saying which line it was.
+    pub fn has_bare_claims(&self) -> bool {
+        self.has_bare_claims
+    }
+
+    /// Whether a claim here already says all that `wanted` says.
+    pub fn includes(&self, wanted: &Claim) -> bool {
+        let says_as_much = |claim: &Claim| {
+            claim.author == wanted.author
+                && claim.line == wanted.line
+                && claim.objects == wanted.objects
+        };
+        match wanted.targets.first() {
+            Some(target) => self.naming(*target).any(says_as_much),
+            None => self.claims.iter().any(says_as_much),
+        }
+    }
+}
