@@ -1,0 +1,214 @@
+//! Capture: one pass that reconciles transcripts and aw logs with the record. Hooks and the
+//! watcher only decide when to run it.
+
+mod cursors;
+mod discover;
+mod home;
+mod logs;
+mod queue;
+mod report;
+mod session;
+mod status;
+mod transcript;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use turnrecord_core::ignore::{self, Ignore};
+use turnrecord_core::tombstone::Tombstones;
+use turnrecord_core::{Result, error};
+
+pub(crate) use discover::{Found, discover};
+pub use discover::{TranscriptRoot, list_transcripts};
+pub use home::{HomeCapture, HomeSession, HomeStatus, Unattributed};
+pub use report::{Captured, LogCounts, SourceCounts};
+pub use status::{CaptureStatus, StreamCount};
+pub(crate) use transcript::Transcript;
+
+use self::cursors::{Cursor, Cursors, State};
+use crate::catalog::Catalog;
+use crate::config::Writer;
+use crate::files::{Problem, Unsynced, set_aside};
+use crate::{Job, Record, parallel_map};
+
+/// What a pass reads. The default is everything, from the usual places, and then the index.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Capture {
+    pub sessions_only: bool,
+    pub aw_only: bool,
+    pub no_index: bool,
+    /// Folders of transcripts, in place of the harnesses' own.
+    pub roots: Option<Vec<TranscriptRoot>>,
+    /// In place of `~/.config/aw/logs`.
+    pub comm_log_dir: Option<PathBuf>,
+    /// Patterns, in place of `<root>/ignore`.
+    pub ignore: Option<Vec<String>>,
+}
+
+/// What all the work of one pass shares.
+struct Pass<'p> {
+    record: &'p Record,
+    writer: Writer,
+    catalog: Catalog,
+    /// Read only once something is to be appended.
+    tombstones: OnceLock<Result<Tombstones>>,
+    unsynced: Unsynced,
+    job: &'p Job,
+}
+
+impl Record {
+    pub fn ignore_path(&self) -> PathBuf {
+        self.root().join("ignore")
+    }
+
+    /// The patterns of `<root>/ignore`. A file that cannot be read stops capture: it must not fail open.
+    pub fn ignore(&self) -> Result<Ignore> {
+        let path = self.ignore_path();
+        let patterns = match fs::read_to_string(&path) {
+            Ok(text) => ignore::patterns(&text),
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
+                Vec::new()
+            }
+            Err(cause) => {
+                let remedy =
+                    "nothing is captured until you make it readable UTF-8 text or remove it";
+                return Err(error!(InvalidIgnore, "{}: {cause}; {remedy}", path.display()));
+            }
+        };
+        self.compile_ignore(patterns).map_err(|error| error.about(path.display()))
+    }
+
+    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
+        Ignore::new(patterns, &self.environment.home().unwrap_or_default().to_string_lossy())
+    }
+
+    /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
+    pub fn capture(&self, options: &Capture, job: &Job) -> Result<Captured> {
+        self.in_turn(job, || self.pass(options, &mut |_| Ok(true), job))
+    }
+
+    /// One pass over the transcripts that `wanted` picks, remembered for `--status`.
+    fn pass(
+        &self,
+        options: &Capture,
+        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
+        job: &Job,
+    ) -> Result<Captured> {
+        let outcome = self.reconcile(options, wanted, job).and_then(|mut report| {
+            if !options.no_index {
+                let problems = set_aside(self.update_index(job), "index", &mut report.failed)?;
+                report.damaged = problems.unwrap_or_default();
+            }
+            Ok(report)
+        });
+        self.remember_pass(&outcome);
+        outcome
+    }
+
+    fn reconcile(
+        &self,
+        options: &Capture,
+        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
+        job: &Job,
+    ) -> Result<Captured> {
+        let ignore = options
+            .ignore
+            .clone()
+            .map_or_else(|| self.ignore(), |patterns| self.compile_ignore(patterns))?;
+        let _exclusive = self.lock_root(job)?;
+        let (writer, unsynced, tombstones) = (self.writer()?, Unsynced::default(), OnceLock::new());
+        let pass =
+            Pass { record: self, writer, catalog: self.catalog()?, tombstones, unsynced, job };
+        let mut cursors = Cursors::load(self, &pass.writer.owner);
+        let mut report = Captured::new(pass.writer.owner.clone());
+        let mut run = || {
+            if !options.aw_only {
+                let roots = options.roots.clone().map_or_else(|| self.transcript_roots(), Ok)?;
+                pass.capture_sessions(&roots, &ignore, wanted, &mut cursors, &mut report)?;
+            }
+            if !options.sessions_only {
+                let folder =
+                    options.comm_log_dir.clone().map_or_else(|| self.comm_log_folder(), Ok)?;
+                pass.capture_logs(&folder, &ignore, &mut cursors, &mut report)?;
+            }
+            Ok(())
+        };
+        let outcome = run();
+        // In this order, so that no cursor runs ahead of its journal.
+        pass.unsynced.sync()?;
+        cursors.save();
+        outcome.map(|()| report)
+    }
+}
+
+impl Pass<'_> {
+    fn tombstones(&self) -> Result<&Tombstones> {
+        let load = || {
+            Ok(self.record.ledger(&self.catalog, self.job)?.tombstones(self.record.authority()?))
+        };
+        self.tombstones.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    fn capture_sessions(
+        &self,
+        roots: &[TranscriptRoot],
+        ignore: &Ignore,
+        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
+        cursors: &mut Cursors,
+        report: &mut Captured,
+    ) -> Result<()> {
+        let found = discover(&self.record.environment, roots, ignore)?;
+        report.failed.extend(found.problems);
+        found.ignored.into_iter().for_each(|source| report.count_ignored(source));
+        cursors.forget_transcripts_gone_from(&found.roots, &found.files);
+
+        // Files that share a session go to one worker, in order, so that revisions are numbered
+        // the same on every run. Case is folded as some file systems fold it.
+        let mut changed = BTreeMap::<String, Vec<(&Found, Option<Cursor>)>>::new();
+        for file in &found.files {
+            if set_aside(wanted(file), file.path.display(), &mut report.failed)? != Some(true) {
+                continue;
+            }
+            match cursors.transcripts.get(file.key()) {
+                Some(cursor) if cursor.is_current(file, &self.catalog) => {
+                    report.count(file, cursor, 0)
+                }
+                cursor => {
+                    let session = file.session().stream_source.to_lowercase();
+                    changed.entry(session).or_default().push((file, cursor.cloned()));
+                }
+            }
+        }
+        let mut sessions: Vec<_> = changed.into_values().collect();
+        let bytes =
+            |files: &[(&Found, _)]| files.iter().map(|(file, _)| file.stamp.length()).sum::<u64>();
+        sessions.sort_by_key(|files| std::cmp::Reverse(bytes(files)));
+        self.job.begin("capture", sessions.iter().map(|files| bytes(files)).sum());
+        let outcomes = parallel_map(&sessions, |files| self.capture_session(files));
+
+        let mut cancelled = Ok(());
+        for ((file, _), (appended, cursor)) in
+            sessions.iter().flatten().zip(outcomes.into_iter().flatten())
+        {
+            cursors.remove_transcript(file.key());
+            match set_aside(cursor, file.path.display(), &mut report.failed) {
+                Ok(Some(cursor)) => {
+                    report.count(file, &cursor, appended);
+                    cursors.transcripts.insert(file.key().to_vec(), cursor);
+                }
+                Ok(None) => report.count(
+                    file,
+                    &Cursor { file: file.stamp, state: State::Failed, waits: false },
+                    appended,
+                ),
+                Err(error) => cancelled = Err(error),
+            }
+        }
+        report.failed.sort_by(|a: &Problem, b| a.subject.cmp(&b.subject));
+        cancelled
+    }
+}

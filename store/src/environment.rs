@@ -1,0 +1,70 @@
+//! The variables and names that say whose machine this is.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{self, PathBuf};
+
+use turnrecord_core::{Result, error};
+
+/// The process's environment as it is at each call, or a fixed one.
+#[derive(Clone, Debug, Default)]
+pub struct Environment(Option<HashMap<String, OsString>>);
+
+impl Environment {
+    /// An environment with these variables and no others.
+    pub fn fixed<V: Into<OsString>>(
+        variables: impl IntoIterator<Item = (&'static str, V)>,
+    ) -> Self {
+        Self(Some(
+            variables.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect(),
+        ))
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        let value = self
+            .0
+            .as_ref()
+            .map_or_else(|| std::env::var_os(name), |fixed| fixed.get(name).cloned());
+        value.filter(|value| !value.is_empty())
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.get(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    /// The absolute path in a variable, where a `~` that no shell expanded stands for home.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        Some(self.resolve(self.get(name)?.into()))
+    }
+
+    pub fn resolve(&self, path: PathBuf) -> PathBuf {
+        let in_home =
+            path.strip_prefix("~").ok().and_then(|rest| Some(self.home().ok()?.join(rest)));
+        in_home.or_else(|| path::absolute(&path).ok()).unwrap_or(path)
+    }
+
+    pub fn home(&self) -> Result<PathBuf> {
+        let of_account = || self.0.is_none().then(std::env::home_dir).flatten();
+        let home = self
+            .get("HOME")
+            .map(PathBuf::from)
+            .or_else(of_account)
+            .and_then(|home| path::absolute(home).ok());
+        home.ok_or_else(|| error!(InvalidConfig, "the home folder is unknown: set HOME"))
+    }
+
+    /// `$TURN_RECORD_ROOT`, else `~/.turn-record`.
+    pub fn default_root(&self) -> Result<PathBuf> {
+        self.path("TURN_RECORD_ROOT").map_or_else(|| Ok(self.home()?.join(".turn-record")), Ok)
+    }
+
+    pub(crate) fn login(&self) -> Option<String> {
+        let of_account = || Some(uzers::get_current_username()?.to_string_lossy().into_owned());
+        self.text("USER").or_else(|| self.text("LOGNAME")).or_else(of_account)
+    }
+}
+
+pub(crate) fn hostname() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}

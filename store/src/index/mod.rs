@@ -1,0 +1,177 @@
+//! The search index: tantivy segments, and a manifest that commits them together with the
+//! journal positions that they cover.
+//!
+//! The index holds no text and decides nothing. It points at journal lines, which are read,
+//! verified and checked against the tombstones before anything is shown.
+
+mod build;
+mod manifest;
+mod query;
+mod schema;
+mod shelf;
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use turnrecord_core::{Code, Error, Result, catch_panic, error};
+
+pub use manifest::{Manifest, Summary};
+pub use query::{Filter, Location, Rank, Snapshot};
+
+use self::shelf::Shelf;
+use crate::catalog::Catalog;
+use crate::files::{At as _, Problem, create_folder, files_in, remove_file};
+use crate::journal::FolderLock;
+use crate::{Job, Record};
+
+/// While another process indexes, a reader indexes up to this much for itself, in memory.
+const PRIVATE_BACKLOG: u64 = 16 << 20;
+/// With more than that to do it waits, but not for ever: the other process may be stopped.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// What `recall --reindex` prints.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// Distinct turns, hidden ones included.
+    pub turns: u64,
+    pub hidden: u64,
+    /// Always 0; programs written for the JS reference read it.
+    pub superseded: u64,
+    /// Searchable pieces of text in visible turns.
+    pub docs: u64,
+}
+
+fn failure(cause: impl std::fmt::Display) -> Error {
+    error!(Index, "search index: {cause}")
+}
+
+impl Record {
+    fn search_folder(&self) -> std::path::PathBuf {
+        self.derived("search")
+    }
+
+    /// Indexes what is new. Returns the journals that are damaged or unreadable.
+    pub fn update_index(&self, job: &Job) -> Result<Vec<Problem>> {
+        let catalog = self.catalog()?;
+        self.ledger(&catalog, job)?;
+        let manifest = match Manifest::load(&self.search_folder()) {
+            manifest if manifest.covers(&catalog) => manifest,
+            _ => {
+                self.catch_up_on_disk(FolderLock::wait(&self.search_folder(), job)?, false, job)?
+            }
+        };
+        Ok(manifest.problems(self, &catalog))
+    }
+
+    pub(crate) fn rebuild_index(&self, job: &Job) -> Result<()> {
+        self.drop_ledger()?;
+        self.catch_up_on_disk(FolderLock::wait(&self.search_folder(), job)?, true, job).map(drop)
+    }
+
+    /// Deletes `index/`, the JS reference's part too. That loses nothing.
+    pub fn drop_index(&self) -> Result<()> {
+        fs::remove_dir_all(self.index_folder()).if_found(&self.index_folder()).map(drop)
+    }
+
+    /// Removes every trace of turns that are no longer in a journal, from the JS reference's
+    /// index as well. Returns whether there was an index of ours.
+    pub(crate) fn purge_index(&self, job: &Job) -> Result<bool> {
+        let is_reference_index = |path: &std::path::PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"turns.db"))
+        };
+        files_in(&self.index_folder())?
+            .into_iter()
+            .filter(is_reference_index)
+            .try_for_each(|path| remove_file(&path))?;
+        let folder = self.search_folder();
+        if !folder.exists() {
+            return Ok(false);
+        }
+        let _lock = FolderLock::wait(&folder, job)?;
+        let mut manifest = Manifest::load(&folder);
+        if manifest.has_traces(&self.catalog()?) {
+            manifest = Manifest::default();
+        }
+        manifest.commit(&folder).map(|()| true)
+    }
+
+    /// Has `stream` indexed again from its start, after its journal was replaced.
+    pub(crate) fn forget_indexed(
+        &self,
+        stream: &turnrecord_core::StreamId,
+        job: &Job,
+    ) -> Result<()> {
+        let folder = self.search_folder();
+        if !folder.exists() {
+            return Ok(());
+        }
+        let _lock = FolderLock::wait(&folder, job)?;
+        let mut manifest = Manifest::load(&folder);
+        manifest.journals.remove(stream);
+        manifest.commit(&folder)
+    }
+
+    /// The index, fresh for `catalog`. What cannot be written to disk is indexed in memory.
+    pub(crate) fn index_snapshot(
+        &self,
+        catalog: &Catalog,
+        distrust: bool,
+        job: &Job,
+    ) -> Result<Snapshot> {
+        let folder = self.search_folder();
+        let started = Instant::now();
+        let mut manifest = if distrust { Manifest::default() } else { Manifest::load(&folder) };
+        while !manifest.covers(catalog) {
+            let lock = create_folder(&folder).and_then(|()| FolderLock::try_take(&folder));
+            match lock.and_then(|lock| {
+                lock.map(|lock| self.catch_up_on_disk(lock, distrust, job)).transpose()
+            }) {
+                Ok(Some(updated)) => return Snapshot::open(Shelf::in_memory(&folder), updated),
+                Ok(None)
+                    if manifest.backlog(catalog) > PRIVATE_BACKLOG
+                        && started.elapsed() < LONGEST_WAIT =>
+                {
+                    job.check()?;
+                    std::thread::sleep(Duration::from_millis(50));
+                    manifest = if distrust { manifest } else { Manifest::load(&folder) };
+                }
+                Err(error) if error.code() == Code::Cancelled => return Err(error),
+                Ok(None) | Err(_) => break,
+            }
+        }
+        let shelf = Shelf::in_memory(&folder);
+        build::catch_up(self, catalog, &shelf, &mut manifest, |_| Ok(()), job)?;
+        Snapshot::open(shelf, manifest)
+    }
+
+    fn catch_up_on_disk(
+        &self,
+        _lock: FolderLock,
+        from_scratch: bool,
+        job: &Job,
+    ) -> Result<Manifest> {
+        let folder = self.search_folder();
+        let attempt = |mut manifest: Manifest| {
+            // Listed under the lock, so that an older view never overwrites a newer one.
+            let catalog = self.catalog()?;
+            let shelf = Shelf::on_disk(&folder);
+            let commit = |manifest: &mut Manifest| {
+                build::merge_small_segments(&shelf, manifest)?;
+                shelf.sync()?;
+                manifest.commit(&folder)
+            };
+            catch_panic(|| build::catch_up(self, &catalog, &shelf, &mut manifest, commit, job))
+                .map(|()| manifest)
+        };
+        match attempt(if from_scratch { Manifest::default() } else { Manifest::load(&folder) }) {
+            Err(error) if is_index_fault(&error) && !from_scratch => attempt(Manifest::default()),
+            outcome => outcome,
+        }
+    }
+}
+
+/// Whether a damaged index may be the cause. Tantivy panics on some damage.
+pub fn is_index_fault(error: &Error) -> bool {
+    matches!(error.code(), Code::Index | Code::Internal)
+}
