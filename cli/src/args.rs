@@ -1,0 +1,333 @@
+//! The command line.
+
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, CommandFactory as _, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
+use turnrecord_core::{Owner, Result};
+use turnrecord_store::At as _;
+
+use crate::Exit;
+use crate::console::Console;
+
+/// Keep agents' conversations as immutable, content-addressed turns, and search them
+#[derive(Parser)]
+#[command(
+    name = "turn-record",
+    version,
+    after_help = "\
+Examples:
+  turn-record setup                     capture from now on, through hooks and a service
+  turn-record recall checkout rounding  search everything
+  turn-record sessions --since 7d       see what happened this week
+
+Exit codes: 0 success, 1 a failure or no match, 2 wrong usage."
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The record's folder [default: $TURN_RECORD_ROOT, else ~/.turn-record]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    pub root: Option<PathBuf>,
+    /// This machine's name in the record [default: $TURN_RECORD_OWNER, the saved one, the hostname]
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
+    pub owner: Option<Owner>,
+    /// Report as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Capture new lines of transcripts and aw logs
+    #[command(after_help = "\
+Examples:
+  turn-record capture           one pass, then the index
+  turn-record capture --status  what is in the record, and when capture last worked
+  turn-record capture --watch   go on capturing until stopped
+
+Files that match a pattern in <root>/ignore are never opened.")]
+    Capture(Capture),
+    /// Search the record, or read a thread or a turn
+    #[command(
+        after_help = r#"Queries: words (all must match), "a phrase", AND, OR, NOT, (groups), prefix*, NEAR(a b, 5).
+Anything else, such as src/main.rs, is searched as it stands.
+
+Examples:
+  turn-record recall '"rate limit"' --since 2w --cwd .
+  turn-record recall --role user --sort time 'migrat*'
+  turn-record recall --thread cc:session:0708a5fa
+  turn-record recall --show t1:3fa1 --context 3
+  turn-record recall -- --force"#
+    )]
+    Recall(Box<Recall>),
+    /// Make this machine capture for good: hooks, a service and a first pass
+    #[command(after_help = "\
+Examples:
+  turn-record setup --dry-run                         see what would change
+  turn-record setup --owner laptop --record-owner me  name this machine and its person
+  turn-record setup --uninstall                       remove hooks and service, keep the record")]
+    Setup(Setup),
+    /// List sessions, newest first
+    #[command(after_help = "Example:\n  turn-record sessions --since 7d --cwd .")]
+    Sessions(Sessions),
+    /// Give a session's transcript back, byte for byte
+    #[command(after_help = "\
+Examples:
+  turn-record restore cc:session:0708a5fa > transcript.jsonl
+  turn-record restore 0708a5fa --to-harness")]
+    Restore(Restore),
+    /// Project a file of messages into the record
+    #[command(after_help = "\
+Examples:
+  turn-record import aweb inbox.json
+  c2c poll-inbox --json | turn-record import c2c -")]
+    Import(Import),
+    /// Check every id, signature, object and journal
+    Verify {
+        /// Mend damaged journals; what they held goes to <root>/quarantine
+        #[arg(long)]
+        repair: bool,
+    },
+    /// Hide turns on every replica, with tombstones
+    #[command(after_help = "\
+Examples:
+  turn-record forget t1:3fa1c9
+  turn-record forget --matching --dry-run < leaked-token.txt
+
+Then run `turn-record compact` to remove the bytes.")]
+    Forget(Forget),
+    /// Remove what this machine has forgotten from the disk
+    Compact,
+    /// Merge with another replica, in both directions
+    #[command(after_help = "Example:\n  turn-record sync /mnt/backup/turn-record")]
+    Sync {
+        /// The other replica's root
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Trust the other copy of this machine's own streams, as after losing a disk
+        #[arg(long)]
+        recover: bool,
+    },
+    /// Make the key that signs every turn which this machine produces from now on
+    Keygen,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(turn-record completions bash)")]
+    Completions { shell: Shell },
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("mode").args(["watch", "status", "install_hint", "hook", "home"]))]
+pub struct Capture {
+    /// Leave aw logs out
+    #[arg(long, conflicts_with = "aw_only")]
+    pub sessions_only: bool,
+    /// Leave transcripts out
+    #[arg(long, conflicts_with = "home")]
+    pub aw_only: bool,
+    /// Leave indexing to the next search
+    #[arg(long)]
+    pub no_index: bool,
+    /// Print only failures
+    #[arg(long)]
+    pub quiet: bool,
+    /// Pass now, after each change, and every 15 minutes
+    #[arg(long)]
+    pub watch: bool,
+    /// Show the record's streams and the last passes
+    #[arg(long)]
+    pub status: bool,
+    /// Print the hook for Claude Code's settings.json
+    #[arg(long)]
+    pub install_hint: bool,
+    /// For hooks: if a pass is running, ask it for one more and return
+    #[arg(long)]
+    pub hook: bool,
+    /// Capture only the sessions that worked in DIR, and report on them as JSON
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// With --home, look in the usual places rather than where oats' receipts say
+    #[arg(long, requires = "home")]
+    pub current_roots: bool,
+    /// Run as the watcher's child: stop cleanly when standard input closes
+    #[arg(long, hide = true)]
+    pub supervised: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Sort {
+    Relevance,
+    /// Newest first
+    Time,
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("subject").args(["query", "thread", "show", "reindex"]).multiple(true).required(true))]
+#[command(group = ArgGroup::new("filters").multiple(true).requires("query"))]
+#[command(group = ArgGroup::new("window").multiple(true).requires("thread").conflicts_with("query"))]
+pub struct Recall {
+    /// What to search for
+    pub query: Vec<String>,
+    /// Search only this thread or, with no query, read it; a unique prefix will do
+    #[arg(long, value_name = "T")]
+    pub thread: Option<String>,
+    /// session, mail, chat or note
+    #[arg(long, value_name = "K", group = "filters")]
+    pub kind: Option<String>,
+    /// The speaker; for a session, the machine that captured it
+    #[arg(long, value_name = "F", group = "filters")]
+    pub from: Option<String>,
+    /// user, assistant, thinking, tool_use, tool_result, system or attachment
+    #[arg(long, value_name = "R", group = "filters")]
+    pub role: Option<String>,
+    /// cc, codex, pi, aweb-mail, aweb-chat, aw-log or c2c
+    #[arg(long, value_name = "S", group = "filters")]
+    pub source: Option<String>,
+    /// An age (90m, 7d, 2w), a date or a time
+    #[arg(long, value_name = "WHEN", group = "filters")]
+    pub since: Option<String>,
+    /// Likewise
+    #[arg(long, value_name = "WHEN", group = "filters")]
+    pub before: Option<String>,
+    /// Only sessions that worked in DIR or below it
+    #[arg(long, value_name = "DIR", group = "filters")]
+    pub cwd: Option<PathBuf>,
+    /// [default: relevance]
+    #[arg(long, group = "filters")]
+    pub sort: Option<Sort>,
+    /// At most N hits [default: 20] or turns of a thread [default: all]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Also show N turns of the conversation before and after
+    #[arg(long, value_name = "N")]
+    pub context: Option<usize>,
+    /// Do not fold long tool output on a terminal
+    #[arg(long)]
+    pub full: bool,
+    /// Start after this turn of the thread
+    #[arg(long, value_name = "ID", group = "window")]
+    pub after: Option<String>,
+    /// Stop with this turn of the thread
+    #[arg(long, value_name = "ID", group = "window")]
+    pub until: Option<String>,
+    /// With --json, give each turn's size in place of its text
+    #[arg(long, group = "window")]
+    pub ids_only: bool,
+    /// Print one turn; a unique prefix will do
+    #[arg(long, value_name = "ID", conflicts_with_all = ["query", "thread", "reindex"])]
+    pub show: Option<String>,
+    /// Build the index anew, and print its counts
+    #[arg(long, conflicts_with_all = ["query", "thread"])]
+    pub reindex: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ServiceManager {
+    Systemd,
+    Launchd,
+}
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Leave Claude Code's settings alone
+    #[arg(long)]
+    pub no_hooks: bool,
+    /// Leave services alone
+    #[arg(long)]
+    pub no_service: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Remove the hooks and the service; the record stays
+    #[arg(long)]
+    pub uninstall: bool,
+    /// Whose tombstones count for every turn; use one name on all your machines [default: your login]
+    #[arg(long, value_name = "NAME", conflicts_with = "uninstall", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub record_owner: Option<String>,
+    /// [default: launchd on macOS, systemd on Linux]
+    #[arg(long, value_name = "M")]
+    pub service_manager: Option<ServiceManager>,
+}
+
+#[derive(clap::Args)]
+pub struct Sessions {
+    /// An age (90m, 7d, 2w), a date or a time
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
+    /// Only sessions that worked in DIR or below it
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// At most N sessions
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(clap::Args)]
+pub struct Restore {
+    /// The session's thread, or a unique prefix of it or of its id
+    pub thread: String,
+    /// Write FILE, which must not exist
+    #[arg(long, value_name = "FILE", conflicts_with = "to_harness")]
+    pub output: Option<PathBuf>,
+    /// Put it back, with its subagents, where its harness looks for it
+    #[arg(long)]
+    pub to_harness: bool,
+    /// With --to-harness, the folder to resume in
+    #[arg(long, value_name = "DIR", requires = "to_harness")]
+    pub cwd: Option<PathBuf>,
+    /// Take this stream in place of the latest revision
+    #[arg(long, value_name = "S")]
+    pub stream: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ImportKind {
+    /// Mail and chat rows of an aweb server
+    Aweb,
+    /// What the c2c command prints with --json
+    C2c,
+    /// An aw client's comm log
+    AwLog,
+    /// A workspace's .aw/interaction-log.jsonl
+    InteractionLog,
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    pub kind: ImportKind,
+    /// JSON Lines, an array, or {"messages": [...]}; - for standard input
+    pub file: PathBuf,
+    /// Whose log it is [default: the file's name; for an interaction log, the owner]
+    #[arg(long, value_name = "NAME")]
+    pub account: Option<String>,
+    /// An interaction log's workspace [default: the name of the folder that holds .aw]
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("what").args(["ids", "thread", "matching"]).required(true))]
+pub struct Forget {
+    /// Turns; unique prefixes will do
+    #[arg(value_name = "ID")]
+    pub ids: Vec<String>,
+    /// Every turn of a thread
+    #[arg(long, value_name = "T")]
+    pub thread: Option<String>,
+    /// Every turn that holds the text on standard input, JSON-escaped or not
+    #[arg(long)]
+    pub matching: bool,
+    /// Kept in the tombstones, for ever
+    #[arg(long, value_name = "R")]
+    pub reason: Option<String>,
+    /// List the turns, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+pub fn print_completions(shell: Shell, console: &mut Console) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "turn-record", &mut script);
+    console.write_all(&script).at(Path::new("output")).map(|()| Exit::Success)
+}

@@ -1,0 +1,129 @@
+//! `capture`.
+
+use std::io::Read as _;
+use std::sync::Arc;
+
+use turnrecord_core::Result;
+use turnrecord_store::{Capture, CaptureStatus, Captured, HomeStatus, Job};
+
+use crate::console::{Console, counted, warn, warn_all, with_progress};
+use crate::{Context, Exit, args, setup, watch};
+
+pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
+    let options = Capture {
+        sessions_only: args.sessions_only,
+        aw_only: args.aw_only,
+        no_index: args.no_index,
+        ..Capture::default()
+    };
+    let record = &context.record;
+    if args.status {
+        let status = with_progress(|job| record.status(job))?;
+        context.report(&status, print_status)?;
+        Ok(Exit::success_if(warn_all(&status.problems)))
+    } else if args.install_hint {
+        setup::print_hint(context)
+    } else if args.watch {
+        watch::run(args, context)
+    } else if args.hook {
+        let report = record.request_capture(&options, &Job::default())?;
+        Ok(Exit::success_if(report.is_none_or(|report| warn_all(&report.failed))))
+    } else if let Some(home) = &args.home {
+        let report =
+            with_progress(|job| record.capture_home(home, args.current_roots, args.no_index, job));
+        report.error.iter().flat_map(|error| error.lines()).for_each(warn);
+        context.console.json(&report)?;
+        Ok(Exit::success_if(report.status != HomeStatus::Failed))
+    } else if args.supervised {
+        let report = record.capture(&options, &cancelled_when_input_closes())?;
+        finish(&report, args.quiet || report.appended == 0, context)
+    } else {
+        let capture = |job: &Job| record.capture(&options, job);
+        let report = if args.quiet { capture(&Job::default()) } else { with_progress(capture) }?;
+        finish(&report, args.quiet && !context.json, context)
+    }
+}
+
+fn finish(report: &Captured, quiet: bool, context: &mut Context) -> Result<Exit> {
+    if !quiet {
+        context.report(report, print_pass)?;
+    }
+    let named =
+        |subject: &str| report.failed.iter().any(|problem| problem.message.contains(subject));
+    report
+        .damaged
+        .iter()
+        .filter(|problem| !named(&problem.subject))
+        .for_each(|problem| warn(&problem.message));
+    Ok(Exit::success_if(warn_all(&report.failed)))
+}
+
+fn cancelled_when_input_closes() -> Arc<Job> {
+    let job = Arc::new(Job::default());
+    let watched = job.clone();
+    std::thread::spawn(move || {
+        let _ = std::io::stdin().read(&mut [0]);
+        watched.cancel();
+    });
+    job
+}
+
+pub fn print_pass(report: &Captured, console: &mut Console) -> Result<()> {
+    for (source, counts) in &report.sources {
+        let notes =
+            [(counts.ignored, "ignored"), (counts.held, "held until they have a timestamp")];
+        let notes: String = notes
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!(", {count} {what}"))
+            .collect();
+        let (files, turns) =
+            (counted(counts.sessions, "transcript"), counted(counts.appended, "new turn"));
+        console.line(format_args!(
+            "{source}: {files}, {turns} in {}{notes}",
+            counted(counts.streams, "session")
+        ))?;
+    }
+    for log in &report.logs {
+        let sealed = if log.skipped > 0 {
+            format!(", {} skipped", counted(log.skipped, "sealed line"))
+        } else {
+            String::new()
+        };
+        let outcome = if log.ignored {
+            "ignored".to_owned()
+        } else {
+            counted(log.appended, "new turn") + &sealed
+        };
+        console.line(format_args!("aw log {}: {outcome}", log.account))?;
+    }
+    if report.sources.is_empty() && report.logs.is_empty() {
+        console.line("nothing new to capture")?;
+    }
+    Ok(())
+}
+
+fn print_status(status: &CaptureStatus, console: &mut Console) -> Result<()> {
+    let when = |time: Option<jiff::Timestamp>| {
+        time.map_or("none recorded".to_owned(), |time| format!("{time:.0}"))
+    };
+    console.line(format_args!("root:  {}", status.root))?;
+    console.line(format_args!("owner: {}", status.owner.as_deref().unwrap_or("unknown")))?;
+    console.line(format_args!("ignore: {}", counted(status.ignore_patterns, "pattern")))?;
+    for count in &status.streams {
+        console.line(format_args!("  {}: {} turns", count.stream, count.turns))?;
+    }
+    status.held.iter().try_for_each(|path| console.line(format_args!("held: {path}")))?;
+    status
+        .failed
+        .iter()
+        .try_for_each(|problem| console.line(format_args!("failed: {}", problem.message)))?;
+    if !status.failed.is_empty() {
+        console.line(format_args!(
+            "last pass: {}, with {}",
+            when(status.last_pass),
+            counted(status.failed.len(), "failure")
+        ))?;
+    }
+    console.line(format_args!("last good pass: {}", when(status.last_good_pass)))
+}

@@ -1,0 +1,67 @@
+//! `import`.
+
+use std::path::Path;
+
+use turnrecord_core::{Result, bail};
+use turnrecord_store::{At as _, Import, ImportKind};
+
+use crate::console::{counted, read_standard_input, warn, with_progress};
+use crate::{Context, Exit, args};
+
+pub fn run(args: &args::Import, context: &mut Context) -> Result<Exit> {
+    let record = &context.record;
+    let path = Some(&args.file)
+        .filter(|path| *path != Path::new("-"))
+        .map(|path| record.environment().resolve(path.clone()));
+    let name =
+        |name: Option<&std::ffi::OsStr>| name.map(|name| name.to_string_lossy().into_owned());
+    let (mut account, mut workspace) = (args.account.clone(), args.workspace.clone());
+    let kind = match args.kind {
+        args::ImportKind::Aweb => ImportKind::Aweb,
+        args::ImportKind::C2c => ImportKind::C2c,
+        args::ImportKind::AwLog => {
+            account = account.or_else(|| name(path.as_ref()?.file_stem()));
+            if account.is_none() {
+                bail!(
+                    InvalidArgument,
+                    "a log on standard input needs --account, which is part of each turn"
+                );
+            }
+            ImportKind::AwLog
+        }
+        args::ImportKind::InteractionLog => {
+            account =
+                Some(account.map_or_else(|| record.owner().map(|owner| owner.to_string()), Ok)?);
+            workspace = workspace.or_else(|| {
+                name(
+                    path.as_ref()?
+                        .parent()
+                        .filter(|folder| folder.ends_with(".aw"))?
+                        .parent()?
+                        .file_name(),
+                )
+            });
+            ImportKind::InteractionLog
+        }
+    };
+    let file =
+        path.as_ref().map_or_else(read_standard_input, |path| std::fs::read(path).at(path))?;
+    let report =
+        with_progress(|job| record.import(&file, &Import { kind, account, workspace }, job))?;
+    report
+        .errors
+        .iter()
+        .for_each(|failure| warn(format_args!("row {}: {}", failure.index + 1, failure.error)));
+    context.report(&report, |report, console| {
+        console.line(format_args!(
+            "{}: {} new, {} already there, {} skipped, {} failed -> {}",
+            counted(report.rows, "row"),
+            report.appended,
+            report.duplicates,
+            report.skipped,
+            report.errors.len(),
+            report.stream
+        ))
+    })?;
+    Ok(Exit::success_if(report.errors.is_empty()))
+}

@@ -1,0 +1,139 @@
+//! `verify`, `forget`, `compact`, `sync` and `keygen`.
+
+use std::io::IsTerminal as _;
+use std::path::Path;
+
+use turnrecord_core::{Result, json};
+use turnrecord_store::{At as _, Compacted, Forget, Forgotten, Transfer};
+
+use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
+use crate::{Context, Exit, args};
+
+pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
+    let report = with_progress(|job| context.record.verify(repair, job))?;
+    context.report(&report, |report, console| {
+        report.repaired.iter().try_for_each(|done| console.line(format_args!("repaired: {done}")))?;
+        report.notices.iter().try_for_each(|notice| console.line(format_args!("note: {}", notice.message)))?;
+        report.faults.iter().try_for_each(|fault| console.line(format_args!("fault: {}", fault.message)))?;
+        let checked = [counted(report.streams, "stream"), counted(report.turns, "turn"), counted(report.objects, "object")];
+        console.line(format_args!("{}: {}", checked.join(", "), counted(report.faults.len(), "fault")))?;
+        match (report.ok, repair) {
+            (true, _) => Ok(()),
+            (false, false) => console.line("`turn-record sync` mends from a sound replica, and `verify --repair` from transcripts."),
+            (false, true) => console.line("What is left needs a sound replica: `turn-record sync DIR`."),
+        }
+    })?;
+    Ok(Exit::success_if(report.ok))
+}
+
+pub fn forget(args: &args::Forget, context: &mut Context) -> Result<Exit> {
+    let options = Forget {
+        ids: args.ids.clone(),
+        thread: args.thread.clone(),
+        matching: args.matching.then(read_secret).transpose()?,
+        reason: args.reason.clone(),
+        dry_run: args.dry_run,
+    };
+    let report = with_progress(|job| context.record.forget(&options, job))?;
+    let found_nothing = args.matching && report.turns.is_empty() && report.objects.is_empty();
+    if found_nothing && !context.json {
+        warn("no matches");
+    } else {
+        context.report(&report, print_forgotten)?;
+    }
+    Ok(Exit::success_if(warn_all(&report.problems) && !found_nothing))
+}
+
+/// From standard input, so that it stays out of the shell's history and the process list.
+fn read_secret() -> Result<String> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(json::text_of(&read_standard_input()?)?.to_owned());
+    }
+    warn("Text to forget (not shown), then Enter:");
+    ::console::Term::stderr().read_secure_line().at(Path::new("terminal"))
+}
+
+fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> {
+    for turn in &report.turns {
+        let line = turn.line.map(|line| format!(" @line:{line}")).unwrap_or_default();
+        console.line(format_args!(
+            "{}  {}{line}",
+            turn.id,
+            turn.thread.as_deref().unwrap_or_default()
+        ))?;
+    }
+    report.objects.iter().try_for_each(|object| console.line(object))?;
+    let (turns, tombstones) =
+        (counted(report.turns.len(), "turn"), counted(report.tombstones, "tombstone"));
+    if report.dry_run {
+        return console.line(format_args!("would forget {turns}, with {tombstones}"));
+    }
+    console.line(format_args!("forgot {turns}, with {tombstones}"))?;
+    console.line("Deletion is eventual: the bytes stay here until `turn-record compact`, and on other replicas until they sync.")
+}
+
+pub fn compact(context: &mut Context) -> Result<Exit> {
+    let report = with_progress(|job| context.record.compact(job))?;
+    context.report(&report, print_compacted)?;
+    Ok(Exit::success_if(warn_all(&report.problems)))
+}
+
+fn print_compacted(report: &Compacted, console: &mut Console) -> Result<()> {
+    report
+        .streams
+        .iter()
+        .try_for_each(|(old, new)| console.line(format_args!("{old} -> {new}")))?;
+    report.retired.iter().try_for_each(|old| console.line(format_args!("retired {old}")))?;
+    let (turns, objects) =
+        (counted(report.erased, "turn"), counted(report.objects_removed, "object"));
+    console.line(format_args!(
+        "erased {turns} and {objects}, and cleaned {}",
+        counted(report.files_scrubbed, "other file")
+    ))?;
+    if !report.unadopted.is_empty() {
+        console.line("These are hidden by another machine's tombstones. To erase them here, `turn-record forget` them:")?;
+        report.unadopted.iter().try_for_each(|id| console.line(format_args!("  {id}")))?;
+    }
+    report
+        .unreachable
+        .iter()
+        .try_for_each(|place| console.line(format_args!("out of reach: {place}")))
+}
+
+pub fn sync(folder: &Path, recover: bool, context: &mut Context) -> Result<Exit> {
+    let report = with_progress(|job| context.record.sync(folder, recover, job))?;
+    let print = |direction: &str, side: &str, transfer: &Transfer, console: &mut Console| {
+        transfer
+            .mended
+            .iter()
+            .try_for_each(|stream| console.line(format_args!("mended {stream} {side}")))?;
+        transfer
+            .retired
+            .iter()
+            .try_for_each(|stream| console.line(format_args!("retired {stream} {side}")))?;
+        let (turns, streams) =
+            (counted(transfer.turns, "turn"), counted(transfer.streams, "stream"));
+        console.line(format_args!(
+            "{direction} {turns} in {streams}, and {}",
+            counted(transfer.objects, "object")
+        ))
+    };
+    context.report(&report, |report, console| {
+        print("pulled", "here", &report.pulled, console)?;
+        print("pushed", "there", &report.pushed, console)
+    })?;
+    Ok(Exit::success_if(warn_all(&report.problems)))
+}
+
+pub fn keygen(context: &mut Context) -> Result<Exit> {
+    let (key, path) =
+        (context.record.create_signing_key()?, context.record.key_path().display().to_string());
+    let report = serde_json::json!({ "did": key.did(), "stable_id": key.did_key().stable_id(), "path": path });
+    context.report(&report, |_, console| {
+        console.line(key.did())?;
+        console.line(format_args!(
+            "New turns are signed with {path}. Never copy it to another machine."
+        ))
+    })?;
+    Ok(Exit::Success)
+}

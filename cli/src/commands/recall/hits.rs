@@ -1,0 +1,148 @@
+//! Searches, and prints the hits.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use turnrecord_core::harness::Content;
+use turnrecord_core::{Result, Turn};
+use turnrecord_store::{Hit, Search, Sort};
+
+use super::conversation::Heading;
+use super::{Around, Turns, no_matches};
+use crate::console::{Console, DIM, HEADING, MATCH, PLAIN, warn_all, with_progress};
+use crate::{Context, Exit, args};
+
+const CLOSEST_HITS: usize = 5;
+const CONTEXT_CHARS: usize = 200;
+
+pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
+    let Context { record, console, json, .. } = context;
+    let query = args.query.join(" ");
+    let options = Search {
+        kind: args.kind.clone(),
+        thread: args.thread.clone(),
+        from: args.from.clone(),
+        role: args.role.clone(),
+        source: args.source.clone(),
+        since: args.since.clone(),
+        before: args.before.clone(),
+        cwd: args.cwd.clone(),
+        limit: args.limit,
+        sort: if matches!(args.sort, Some(args::Sort::Time)) {
+            Sort::Time
+        } else {
+            Sort::Relevance
+        },
+        closest: false,
+    };
+    let found = with_progress(|job| record.search(&query, &options, job))?;
+    warn_all(&found.problems);
+    let with_context = |hit: Hit| {
+        Ok((Around::find(record, hit.thread.as_deref(), hit.id, args.context.unwrap_or(0))?, hit))
+    };
+    let hits = found.hits.into_iter().map(with_context).collect::<Result<Vec<_>>>()?;
+
+    if *json {
+        #[derive(Serialize)]
+        struct Shown<T> {
+            #[serde(flatten)]
+            hit: Hit,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            before: Option<T>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            after: Option<T>,
+        }
+        let turns = |turns: Vec<Turn<'static>>| {
+            args.context.map(|_| Turns::new(record, turns.into_iter().map(Ok), false))
+        };
+        let shown = hits.into_iter().map(|(around, hit)| Shown {
+            hit,
+            before: turns(around.before),
+            after: turns(around.after),
+        });
+        console.json(&shown.collect::<Vec<_>>())?;
+    } else if hits.is_empty() {
+        let exit = no_matches();
+        if console.is_terminal() {
+            let options = Search { closest: true, limit: Some(CLOSEST_HITS), ..options };
+            let closest = with_progress(|job| record.search(&query, &options, job))?.hits;
+            closest.first().map(|_| console.line("Closest matches:")).transpose()?;
+            print_grouped(
+                &closest.into_iter().map(|hit| (Around::default(), hit)).collect::<Vec<_>>(),
+                console,
+            )?;
+        }
+        return Ok(exit);
+    } else if console.is_terminal() {
+        print_grouped(&hits, console)?;
+    } else {
+        for (around, hit) in &hits {
+            heading(hit).print_piped(console)?;
+            print_snippet(hit, around, console)?;
+            console.line(format_args!("    {}", hit.id))?;
+        }
+    }
+    Ok(Exit::Success)
+}
+
+fn heading(hit: &Hit) -> Heading<'_> {
+    let (to, thread) = (hit.to_name.as_deref(), hit.thread.as_deref());
+    Heading {
+        id: hit.id,
+        ts: &hit.ts,
+        kind: &hit.kind,
+        from: &hit.from_name,
+        to,
+        thread,
+        loc: &hit.loc,
+        status: hit.status,
+    }
+}
+
+/// Threads come in the order of their best hit.
+fn print_grouped(hits: &[(Around, Hit)], console: &mut Console) -> Result<()> {
+    let mut threads = IndexMap::<&str, Vec<_>>::new();
+    for found @ (_, hit) in hits {
+        threads
+            .entry(hit.thread.as_deref().unwrap_or(hit.stream.as_str()))
+            .or_default()
+            .push(found);
+    }
+    for (thread, hits) in threads {
+        console.styled(&[(HEADING, thread)])?;
+        for (around, hit) in hits {
+            heading(hit).print_for_people("  ", &hit.role, false, console)?;
+            print_snippet(hit, around, console)?;
+        }
+        console.line("")?;
+    }
+    Ok(())
+}
+
+fn print_snippet(hit: &Hit, around: &Around, console: &mut Console) -> Result<()> {
+    around.before.iter().try_for_each(|turn| print_context(turn, console))?;
+    let (mut pieces, mut written) = (vec![(PLAIN, "    ")], 0);
+    for marked in &hit.highlights {
+        pieces.extend([
+            (PLAIN, &hit.snip[written..marked.start]),
+            (MATCH, &hit.snip[marked.clone()]),
+        ]);
+        written = marked.end;
+    }
+    pieces.push((PLAIN, &hit.snip[written..]));
+    console.styled(&pieces)?;
+    around.after.iter().try_for_each(|turn| print_context(turn, console))
+}
+
+fn print_context(turn: &Turn<'_>, console: &mut Console) -> Result<()> {
+    for part in Content::of(turn.json()).parts() {
+        let speaker = if turn.kind() == "session" { part.role } else { turn.from() };
+        console.styled(&[(
+            DIM,
+            &format!(
+                "    | {speaker}: {}",
+                turnrecord_core::search::excerpt(&part.text, CONTEXT_CHARS)
+            ),
+        )])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! The `turn-record` command. The Python and Node packages carry it too, through [`run`].
+
+mod args;
+mod commands;
+mod console;
+mod setup;
+mod watch;
+
+use std::ffi::OsString;
+
+use clap::Parser as _;
+use turnrecord_core::{Code, Error, Owner, Result, catch_panic};
+use turnrecord_store::{Environment, Record};
+
+use crate::args::{Args, Command};
+use crate::console::Console;
+
+/// How a command ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    /// A failure, or no match.
+    Failure = 1,
+    Usage = 2,
+}
+
+impl Exit {
+    fn success_if(succeeded: bool) -> Self {
+        if succeeded { Self::Success } else { Self::Failure }
+    }
+}
+
+/// What every command works with, resolved once.
+struct Context {
+    record: Record,
+    console: Console,
+    json: bool,
+    /// The words that start this command again, the first an absolute path.
+    launcher: Vec<OsString>,
+}
+
+/// Runs the command with `arguments`, which leave out the program's name, and returns its exit
+/// code. `launcher` is what hooks and services run, as the executable may be python or node.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: Vec<OsString>) -> u8 {
+    let arguments: Vec<_> = ["turn-record".into()].into_iter().chain(arguments).collect();
+    let exit = match Args::try_parse_from(&arguments) {
+        Ok(args) => execute(args, launcher),
+        Err(message) => {
+            let _ = message.print();
+            if message.use_stderr() { Exit::Usage } else { Exit::Success }
+        }
+    };
+    // Claude Code refuses to stop when a hook exits 2.
+    let is_hook = arguments.iter().any(|word| word.as_encoded_bytes().starts_with(b"--hook"));
+    (if is_hook && exit == Exit::Usage { Exit::Failure } else { exit }) as u8
+}
+
+fn execute(args: Args, launcher: Vec<OsString>) -> Exit {
+    let json = args.json;
+    let outcome = catch_panic(|| {
+        let mut context =
+            Context { record: open_record(&args)?, console: Console::new()?, json, launcher };
+        let outcome =
+            dispatch(&args, &mut context).and_then(|exit| context.console.flush().map(|()| exit));
+        // Whoever closed the pipe has all that they wanted.
+        if context.console.is_closed() { Ok(Exit::Success) } else { outcome }
+    });
+    outcome.unwrap_or_else(|error: Error| {
+        console::warn(&error);
+        if json && let Ok(mut console) = Console::new() {
+            let _ = console.json(&serde_json::json!({ "error": error }));
+        }
+        if matches!(error.code(), Code::InvalidArgument | Code::InvalidName) {
+            Exit::Usage
+        } else {
+            Exit::Failure
+        }
+    })
+}
+
+fn open_record(args: &Args) -> Result<Record> {
+    let root = args.root.clone().map_or_else(|| Environment::default().default_root(), Ok)?;
+    Ok(Record::open(root).with_owner(args.owner.as_ref().map(Owner::as_str)))
+}
+
+fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
+    use commands::{capture, import, maintain, recall, sessions};
+    match &args.command {
+        Command::Capture(options) => capture::run(options, context),
+        Command::Recall(options) => recall::run(options, context),
+        Command::Setup(options) => setup::run(options, args, context),
+        Command::Sessions(options) => sessions::list(options, context),
+        Command::Restore(options) => sessions::restore(options, context),
+        Command::Import(options) => import::run(options, context),
+        Command::Verify { repair } => maintain::verify(*repair, context),
+        Command::Forget(options) => maintain::forget(options, context),
+        Command::Compact => maintain::compact(context),
+        Command::Sync { folder, recover } => maintain::sync(folder, *recover, context),
+        Command::Keygen => maintain::keygen(context),
+        Command::Completions { shell } => args::print_completions(*shell, &mut context.console),
+    }
+}
+
+impl Context {
+    /// Prints `report` as JSON, or else through `as_text`.
+    fn report<R: serde::Serialize>(
+        &mut self,
+        report: &R,
+        as_text: impl FnOnce(&R, &mut Console) -> Result<()>,
+    ) -> Result<()> {
+        if self.json { self.console.json(report) } else { as_text(report, &mut self.console) }
+    }
+}

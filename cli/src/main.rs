@@ -1,0 +1,4 @@
+fn main() -> std::process::ExitCode {
+    let launcher = std::env::current_exe().map(Into::into).into_iter().collect();
+    turnrecord_cli::run(std::env::args_os().skip(1), launcher).into()
+}

@@ -1,0 +1,202 @@
+//! `setup`: hooks, a service and a first pass.
+
+mod hook_command;
+mod service;
+mod settings;
+mod units;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use turnrecord_core::{Owner, Result, bail, error};
+use turnrecord_store::{Capture, Captured, Problem, Record};
+
+use self::hook_command::KnownHook;
+use self::settings::Settings;
+use crate::args::{Args, Setup};
+use crate::commands::capture::print_pass;
+use crate::console::{shell_command, warn_all, with_progress};
+use crate::{Context, Exit};
+
+/// What setup did, or would do.
+#[derive(Default, Serialize)]
+struct Outcome {
+    root: String,
+    owner: Option<Owner>,
+    dry_run: bool,
+    steps: Vec<String>,
+    problems: Vec<Problem>,
+    capture: Option<Captured>,
+}
+
+impl Outcome {
+    /// Does `action`, unless this is a dry run, and says so. `what` begins with its verb.
+    fn step(&mut self, what: String, action: impl FnOnce() -> Result<()>) -> Result<()> {
+        if !self.dry_run {
+            action()?;
+        }
+        self.steps.push(if self.dry_run { format!("would {what}") } else { what });
+        Ok(())
+    }
+
+    fn note_failure(&mut self, subject: impl std::fmt::Display, outcome: Result<()>) {
+        self.problems.extend(outcome.err().map(|error| Problem::new(subject, &error)));
+    }
+}
+
+pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> {
+    let mut outcome = Outcome { dry_run: options.dry_run, ..Outcome::default() };
+    let mut files = Vec::new();
+    for path in settings::paths(context.record.environment())? {
+        match Settings::read(&path) {
+            Ok(settings) => files.push(settings),
+            Err(error) if !options.no_hooks => {
+                outcome.problems.push(Problem::new(path.display(), &error))
+            }
+            Err(_) => {}
+        }
+    }
+    let launcher = launcher(context)?;
+    let record = if options.uninstall {
+        context.record.clone()
+    } else {
+        take_over(&files, &launcher, args, &context.record)?
+    };
+    outcome.root = record.root().display().to_string();
+    let invocation =
+        |mode| (!options.uninstall).then(|| invocation(&launcher, mode, &record)).transpose();
+    let (hook, watcher) = (invocation("--hook")?, invocation("--watch")?);
+
+    if !options.uninstall {
+        save_names(&record, options, &mut outcome)?;
+    }
+    if !options.no_hooks {
+        let command = hook
+            .as_ref()
+            .map(|words| shell_command(words.iter().map(String::as_str)))
+            .transpose()?;
+        if files.is_empty() && outcome.problems.is_empty() {
+            outcome.steps.push("no Claude Code settings here, so no hooks".to_owned());
+        }
+        for settings in files {
+            let (path, result) = (
+                settings.path.clone(),
+                settings.update(command.as_deref(), &launcher, &mut outcome),
+            );
+            outcome.note_failure(path.display(), result);
+        }
+    }
+    if !options.no_service {
+        let result = service::update(
+            options.service_manager,
+            watcher.as_deref(),
+            record.environment(),
+            &mut outcome,
+        );
+        outcome.note_failure("service", result);
+    }
+    if !options.uninstall && !options.dry_run {
+        match with_progress(|job| record.capture(&Capture::default(), job)) {
+            Ok(captured) => {
+                outcome.problems.extend(outcome.capture.insert(captured).failed.clone())
+            }
+            Err(error) => outcome.note_failure("capture", Err(error)),
+        }
+    }
+    if record.root() != context.record.root() {
+        outcome.steps.push(format!(
+            "the record is at {}: give --root, or set TURN_RECORD_ROOT, to read it",
+            outcome.root
+        ));
+    }
+    context.report(&outcome, |outcome, console| {
+        outcome.steps.iter().try_for_each(|step| console.line(step))?;
+        outcome.capture.iter().try_for_each(|captured| print_pass(captured, console))
+    })?;
+    Ok(Exit::success_if(warn_all(&outcome.problems)))
+}
+
+/// The record that installed hooks write, unless the user names another. Starting a second one
+/// beside it, or a second owner in it, would fork the record.
+fn take_over(
+    files: &[Settings],
+    launcher: &[String],
+    args: &Args,
+    given: &Record,
+) -> Result<Record> {
+    let hooks: Vec<KnownHook> =
+        files.iter().flat_map(|settings| settings.known_hooks(launcher)).collect();
+    let inherited =
+        |flag: &str, variable: &str, is_given: bool, of: fn(&KnownHook) -> Option<&String>| {
+            let mut values: BTreeSet<_> = hooks.iter().filter_map(of).collect();
+            if is_given || given.environment().get(variable).is_some() {
+                return Ok(None);
+            } else if values.len() > 1 {
+                bail!(
+                    InvalidConfig,
+                    "the installed hooks disagree on {flag} ({values:?}): say which with {flag}"
+                );
+            }
+            Ok::<_, turnrecord_core::Error>(values.pop_first())
+        };
+    let root =
+        inherited("--root", "TURN_RECORD_ROOT", args.root.is_some(), |hook| hook.root.as_ref())?;
+    let owner = inherited("--owner", "TURN_RECORD_OWNER", args.owner.is_some(), |hook| {
+        hook.owner.as_ref()
+    })?;
+    let record = Record::open(root.map_or(given.root().to_owned(), PathBuf::from));
+    Ok(record.with_owner(args.owner.as_ref().map(Owner::as_str).or(owner.map(String::as_str))))
+}
+
+fn save_names(record: &Record, options: &Setup, outcome: &mut Outcome) -> Result<()> {
+    let (owner, saved) = (record.owner()?, record.config()?);
+    let mut config = saved.clone();
+    config.owner = Some(owner.to_string());
+    config.record_owner = options.record_owner.clone().or(record.authority()?.record_owner);
+    outcome.owner = Some(owner.clone());
+    if config == saved {
+        return Ok(());
+    }
+    let person = config.record_owner.as_deref().unwrap_or(owner.as_str());
+    let what = format!("save owner {owner} and record owner {person} in {}", outcome.root);
+    outcome.step(what, || record.save_config(&config))
+}
+
+fn as_text(path: &std::ffi::OsStr) -> Result<String> {
+    let text = path.to_str().ok_or_else(|| {
+        error!(InvalidConfig, "{} is not UTF-8, so no settings file can hold it", path.display())
+    })?;
+    Ok(text.to_owned())
+}
+
+fn launcher(context: &Context) -> Result<Vec<String>> {
+    if context.launcher.is_empty() {
+        bail!(Io, "this command's own path is unknown");
+    }
+    context.launcher.iter().map(|word| as_text(word)).collect()
+}
+
+/// The words that capture into `record` with any PATH and any environment.
+fn invocation(launcher: &[String], mode: &str, record: &Record) -> Result<Vec<String>> {
+    let (root, owner) = (as_text(record.root().as_os_str())?, record.owner()?.to_string());
+    // A name that starts with a dash would be taken for a flag.
+    let owner = if owner.starts_with('-') {
+        vec![format!("--owner={owner}")]
+    } else {
+        vec!["--owner".to_owned(), owner]
+    };
+    Ok([launcher, &["capture", mode, "--root", &root].map(str::to_owned), &owner].concat())
+}
+
+/// `capture --install-hint`.
+pub fn print_hint(context: &mut Context) -> Result<Exit> {
+    let words = invocation(&launcher(context)?, "--hook", &context.record)?;
+    let hooks = settings::snippet(&shell_command(words.iter().map(String::as_str))?);
+    if !context.json {
+        crate::console::warn(
+            "`turn-record setup` adds this to Claude Code's settings.json for you:",
+        );
+    }
+    context.console.json(&hooks).map(|()| Exit::Success)
+}

@@ -1,0 +1,173 @@
+//! Installs, updates or removes the service that runs `capture --watch`.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt as _;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use turnrecord_core::Result;
+use turnrecord_core::harness::{HARNESSES, Root};
+use turnrecord_store::{At as _, Environment, replace_file};
+
+use super::units::{LAUNCHD_LABEL, Service};
+use super::{Outcome, as_text};
+use crate::args::ServiceManager;
+use crate::console::shell_command;
+
+const UNIT: &str = "turn-record-capture.service";
+/// Later oats captures on a timer, which the watcher replaces.
+const TIMER: &str = "turn-record-capture.timer";
+
+/// Makes the service run `command` or, with none, removes it.
+pub fn update(
+    manager: Option<ServiceManager>,
+    command: Option<&[String]>,
+    environment: &Environment,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let native = match std::env::consts::OS {
+        "macos" => Some(ServiceManager::Launchd),
+        "linux" => Some(ServiceManager::Systemd),
+        _ => None,
+    };
+    let service = command
+        .map(|command| variables(environment).map(|variables| Service { command, variables }))
+        .transpose()?;
+    match (manager.or(native), command) {
+        (Some(ServiceManager::Systemd), _) => systemd(service.as_ref(), environment, outcome),
+        (Some(ServiceManager::Launchd), _) => launchd(service.as_ref(), environment, outcome),
+        (None, Some(command)) => {
+            let command = shell_command(command.iter().map(String::as_str))?;
+            outcome
+                .steps
+                .push(format!("no service manager is known here; keep this running: {command}"));
+            Ok(())
+        }
+        (None, None) => Ok(()),
+    }
+}
+
+/// The variables that move a harness's folder, which a service does not inherit.
+fn variables(environment: &Environment) -> Result<Vec<(&'static str, String)>> {
+    let roots = HARNESSES.iter().flat_map(|harness| harness.roots());
+    let mut names: Vec<_> = roots
+        .filter_map(|root| if let Root::Variable { name, .. } = root { Some(*name) } else { None })
+        .collect();
+    names.dedup();
+    names
+        .into_iter()
+        .filter_map(|name| {
+            Some(as_text(environment.path(name)?.as_os_str()).map(|value| (name, value)))
+        })
+        .collect()
+}
+
+fn systemd(
+    service: Option<&Service<'_>>,
+    environment: &Environment,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let folder = environment
+        .path("XDG_CONFIG_HOME")
+        .unwrap_or(environment.home()?.join(".config"))
+        .join("systemd/user");
+    let systemctl = |words: &[&'static str]| [&["systemctl", "--user"], words].concat();
+    let retire = |unit: &'static str, outcome: &mut Outcome| {
+        let path = folder.join(unit);
+        if path.symlink_metadata().is_ok() {
+            manage(&[systemctl(&["disable", "--now", unit])], outcome)?;
+            remove(&path, outcome)?;
+            manage(&[systemctl(&["daemon-reload"])], outcome)?;
+        }
+        Ok(())
+    };
+    let Some(service) = service else { return retire(UNIT, outcome) };
+    retire(TIMER, outcome)?;
+    if write(&folder.join(UNIT), service.systemd_unit().as_bytes(), outcome)? {
+        manage(
+            &[
+                systemctl(&["daemon-reload"]),
+                systemctl(&["enable", UNIT]),
+                systemctl(&["restart", UNIT]),
+            ],
+            outcome,
+        )
+    } else {
+        manage(&[systemctl(&["enable", "--now", UNIT])], outcome)
+    }
+}
+
+fn launchd(
+    service: Option<&Service<'_>>,
+    environment: &Environment,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let home = environment.home()?;
+    let (path, logs) = (
+        home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist")),
+        home.join("Library/Logs"),
+    );
+    let domain = format!("gui/{}", home.metadata().at(&home)?.uid());
+    let (agent, file) = (format!("{domain}/{LAUNCHD_LABEL}"), as_text(path.as_os_str())?);
+    let is_loaded = !outcome.dry_run && succeeds(&["launchctl", "print", &agent]);
+    let unload = is_loaded.then(|| vec!["launchctl", "bootout", &agent]);
+    let Some(service) = service else {
+        manage(unload.as_slice(), outcome)?;
+        return if path.exists() { remove(&path, outcome) } else { Ok(()) };
+    };
+    let log = as_text(logs.join("turn-record-capture.log").as_os_str())?;
+    if !write(&path, &service.launchd_plist(&log), outcome)? && is_loaded {
+        return Ok(());
+    }
+    if !logs.exists() {
+        outcome
+            .step(format!("create {}", logs.display()), || fs::create_dir_all(&logs).at(&logs))?;
+    }
+    manage(
+        &unload
+            .into_iter()
+            .chain([vec!["launchctl", "bootstrap", &domain, &file]])
+            .collect::<Vec<_>>(),
+        outcome,
+    )
+}
+
+/// Returns whether the file had to change.
+fn write(path: &Path, content: &[u8], outcome: &mut Outcome) -> Result<bool> {
+    if fs::read(path).if_found(path)?.as_deref() == Some(content) {
+        outcome.steps.push(format!("{} is up to date", path.display()));
+        return Ok(false);
+    }
+    outcome.step(format!("write {}", path.display()), || replace_file(path, content)).map(|()| true)
+}
+
+fn remove(path: &Path, outcome: &mut Outcome) -> Result<()> {
+    outcome.step(format!("remove {}", path.display()), || {
+        fs::remove_file(path).if_found(path).map(drop)
+    })
+}
+
+/// Runs the manager's `commands` in order. After one fails, the user is told what is left to run.
+fn manage(commands: &[Vec<&str>], outcome: &mut Outcome) -> Result<()> {
+    let mut has_failed = false;
+    for words in commands {
+        let command = shell_command(words.iter().copied())?;
+        has_failed = has_failed || (!outcome.dry_run && !succeeds(words));
+        if has_failed {
+            outcome.steps.push(format!("could not run this here, so run it yourself: {command}"));
+        } else {
+            outcome.step(format!("run {command}"), || Ok(()))?;
+        }
+    }
+    Ok(())
+}
+
+fn succeeds(words: &[&str]) -> bool {
+    let status = Command::new(words[0])
+        .args(&words[1..])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
+    status.is_ok_and(|status| status.success())
+}

@@ -1,0 +1,207 @@
+//! `capture --watch`: decides when to run a pass.
+//!
+//! Each pass is a child process. The watcher stays small however large the pass was, and
+//! outlives whatever goes wrong in one.
+
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt as _;
+use std::os::unix::process::CommandExt as _;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use turnrecord_core::{Result, error};
+use turnrecord_store::At as _;
+
+use crate::console::warn;
+use crate::{Context, Exit, args};
+
+/// A pass runs once changes have paused for this long,
+const DEBOUNCE: Duration = Duration::from_secs(2);
+/// or this long after the first of them,
+const LONGEST_DEBOUNCE: Duration = Duration::from_secs(8);
+/// or this long after a pass that failed,
+const RETRY: Duration = Duration::from_secs(30);
+/// and in any case this often.
+const RECONCILE: Duration = Duration::from_secs(15 * 60);
+/// How often to look for a stop signal and for new roots.
+const TICK: Duration = Duration::from_secs(1);
+
+enum Notice {
+    Changed,
+    /// Some changes will go unreported, as when inotify's watches have run out.
+    Blind(notify::Error),
+}
+
+/// When the next pass is due.
+struct Schedule {
+    due: Instant,
+    first_change: Option<Instant>,
+}
+
+impl Schedule {
+    fn changed(&mut self, now: Instant) {
+        let first = *self.first_change.get_or_insert(now);
+        self.due = (now + DEBOUNCE).min(first + LONGEST_DEBOUNCE);
+    }
+}
+
+struct Watch {
+    watcher: Option<RecommendedWatcher>,
+    /// Each watched folder with its inode, since one that is replaced must be watched again.
+    watched: HashMap<PathBuf, u64>,
+    is_blind: bool,
+}
+
+impl Watch {
+    fn new(notices: mpsc::SyncSender<Notice>) -> Self {
+        let report = move |event: notify::Result<Event>| {
+            let _ = match event {
+                // Our own passes open and read the files.
+                Ok(event) if event.kind.is_access() => return,
+                Ok(_) => notices.try_send(Notice::Changed).map_err(drop),
+                Err(cause) => notices.send(Notice::Blind(cause)).map_err(drop),
+            };
+        };
+        let mut watch = Self { watcher: None, watched: HashMap::new(), is_blind: false };
+        watch.watcher =
+            notify::recommended_watcher(report).inspect_err(|cause| watch.go_blind(cause)).ok();
+        watch
+    }
+
+    fn go_blind(&mut self, cause: &notify::Error) {
+        if !std::mem::replace(&mut self.is_blind, true) {
+            warn(format_args!(
+                "cannot watch for changes ({cause}); looking every {} s instead",
+                DEBOUNCE.as_secs()
+            ));
+        }
+    }
+
+    /// Watches those of `folders` that have appeared. Returns whether there were any.
+    fn follow(&mut self, folders: Vec<PathBuf>) -> bool {
+        let present: HashMap<_, _> = folders
+            .into_iter()
+            .filter_map(|folder| Some((folder.clone(), folder.metadata().ok()?.ino())))
+            .collect();
+        let known = std::mem::replace(&mut self.watched, present.clone());
+        let appeared: Vec<_> =
+            present.iter().filter(|(folder, inode)| known.get(*folder) != Some(inode)).collect();
+        for (folder, _) in &appeared {
+            if let Some(Err(cause)) =
+                self.watcher.as_mut().map(|watcher| watcher.watch(folder, RecursiveMode::Recursive))
+            {
+                self.go_blind(&cause);
+            }
+        }
+        !appeared.is_empty()
+    }
+}
+
+pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGTERM, SIGINT] {
+        signal_hook::flag::register(signal, stop.clone()).at(Path::new("signal handler"))?;
+    }
+    let mut pass = pass_command(args, context)?;
+    let folders = || {
+        let roots =
+            context.record.transcript_roots().unwrap_or_default().into_iter().map(|root| root.path);
+        let logs = context.record.comm_log_folder().into_iter();
+        roots.filter(|_| !args.aw_only).chain(logs.filter(|_| !args.sessions_only)).collect()
+    };
+    // Bounded, so that changes during a long pass cost no memory. `sender` keeps it open.
+    let (sender, notices) = mpsc::sync_channel(1);
+    let mut watch = Watch::new(sender.clone());
+    watch.follow(folders());
+    let (mut schedule, mut looked) =
+        (Schedule { due: Instant::now(), first_change: None }, Instant::now());
+    while !stop.load(Ordering::Relaxed) {
+        if Instant::now() >= schedule.due {
+            let succeeded =
+                run_pass(&mut pass, &stop).inspect_err(|error| warn(error)).unwrap_or(false);
+            let pause = if watch.is_blind {
+                DEBOUNCE
+            } else if succeeded {
+                RECONCILE
+            } else {
+                RETRY
+            };
+            schedule = Schedule { due: Instant::now() + pause, first_change: None };
+            continue;
+        }
+        let mut changed = match notices
+            .recv_timeout(schedule.due.saturating_duration_since(Instant::now()).min(TICK))
+        {
+            Ok(Notice::Changed) => true,
+            Ok(Notice::Blind(cause)) => {
+                watch.go_blind(&cause);
+                true
+            }
+            Err(_) => false,
+        };
+        if looked.elapsed() >= TICK {
+            changed |= watch.follow(folders());
+            looked = Instant::now();
+        }
+        if changed {
+            schedule.changed(Instant::now());
+        }
+    }
+    Ok(Exit::Success)
+}
+
+fn pass_command(args: &args::Capture, context: &Context) -> Result<Command> {
+    let (program, arguments) = context
+        .launcher
+        .split_first()
+        .ok_or_else(|| error!(Io, "this command's own path is unknown"))?;
+    let mut command = Command::new(program);
+    command.args(arguments).args(["capture", "--supervised", "--root"]).arg(context.record.root());
+    command.arg(format!("--owner={}", context.record.owner()?));
+    let flags = [
+        (args.sessions_only, "--sessions-only"),
+        (args.aw_only, "--aw-only"),
+        (args.no_index, "--no-index"),
+        (args.quiet, "--quiet"),
+        (context.json, "--json"),
+    ];
+    command.args(flags.into_iter().filter_map(|(given, flag)| given.then_some(flag)));
+    // In a group of its own, so that Ctrl-C reaches it only as a request to stop.
+    command.stdin(Stdio::piped()).process_group(0);
+    Ok(command)
+}
+
+fn run_pass(command: &mut Command, stop: &AtomicBool) -> Result<bool> {
+    let program = PathBuf::from(command.get_program());
+    let mut child = command.spawn().at(&program)?;
+    loop {
+        if let Some(status) = child.try_wait().at(&program)? {
+            return Ok(status.success());
+        }
+        if stop.load(Ordering::Relaxed) {
+            child.stdin = None;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constant_changes_do_not_put_a_pass_off_for_ever() {
+        let start = Instant::now();
+        let mut schedule = Schedule { due: start + RECONCILE, first_change: None };
+        schedule.changed(start);
+        assert_eq!(schedule.due, start + DEBOUNCE);
+        (1..60).for_each(|second| schedule.changed(start + Duration::from_secs(second)));
+        assert_eq!(schedule.due, start + LONGEST_DEBOUNCE);
+    }
+}
