@@ -1,1 +1,282 @@
+//! The addon. Values cross as JSON text, which V8 reads and writes faster than N-API walks objects.
 
+#![allow(unsafe_code, reason = "napi's macros expand to it")]
+
+pub mod record;
+
+use napi::bindgen_prelude::Buffer;
+use napi_derive::napi;
+use serde::Serialize;
+use serde_json::json;
+use turnrecord_core::c2c::{self, Message};
+use turnrecord_core::keys::{self, DidKey, SigningKey};
+use turnrecord_core::tombstone::{Authority, Claim};
+use turnrecord_core::verify::{self, Verification};
+use turnrecord_core::{
+    Code, Digest, Json, Result, StreamId, Turn, aweb, awlog, canonical, catch_panic, error,
+    harness, ignore, journal, merge, turn,
+};
+
+/// Runs the body of a function that JavaScript calls. An error travels as JSON in the message.
+fn guard<T>(call: impl FnOnce() -> Result<T>) -> napi::Result<T> {
+    catch_panic(call).map_err(|error: turnrecord_core::Error| {
+        napi::Error::from_reason(turnrecord_core::json::to_text(&error))
+    })
+}
+
+fn report<T: Serialize>(call: impl FnOnce() -> Result<T>) -> napi::Result<String> {
+    guard(|| call().map(|report| turnrecord_core::json::to_text(&report)))
+}
+
+#[napi]
+pub const VERSION: &str = turnrecord_core::VERSION;
+
+#[napi]
+pub const MAX_DEPTH: u32 = turnrecord_core::json::MAX_DEPTH as u32;
+
+#[napi]
+pub fn error_family(code: String) -> &'static str {
+    Code::family_of(&code)
+}
+
+#[napi]
+pub fn canonical_json(value: String) -> napi::Result<String> {
+    guard(|| canonical::to_string(&Json::parse(&value)?))
+}
+
+#[napi]
+pub fn core_string(turn: String) -> napi::Result<String> {
+    guard(|| turn::core_bytes(&Json::parse(&turn)?).map(canonical::into_text))
+}
+
+#[napi]
+pub fn turn_id(turn: String) -> napi::Result<String> {
+    guard(|| Ok(turn::turn_id(&Json::parse(&turn)?)?.to_string()))
+}
+
+#[napi]
+pub fn finish_turn(turn: String, seed: Option<Buffer>) -> napi::Result<String> {
+    report(|| {
+        Turn::finish(
+            Json::parse(&turn)?,
+            seed.as_deref().map(SigningKey::from_seed).transpose()?.as_ref(),
+        )
+    })
+}
+
+#[napi]
+pub fn verify_turn(turn: String) -> napi::Result<String> {
+    report(|| {
+        Ok(Json::parse(&turn)
+            .map_or_else(Verification::unreadable, |turn| verify::verify_turn(&turn)))
+    })
+}
+
+#[napi]
+pub fn check_consistency(turn: String) -> napi::Result<bool> {
+    guard(|| verify::check_consistency(&Json::parse(&turn)?))
+}
+
+#[napi]
+pub fn sha256_hex(data: &[u8]) -> String {
+    Digest::of(data).to_string()
+}
+
+#[napi]
+pub fn verify_signature(
+    did: String,
+    payload: &[u8],
+    signature: String,
+) -> napi::Result<&'static str> {
+    guard(|| Ok(keys::verify_signature(&did, payload, &signature).name()))
+}
+
+#[napi]
+pub fn generate_seed() -> napi::Result<Buffer> {
+    guard(|| Ok(turnrecord_store::generate_key()?.seed().to_vec().into()))
+}
+
+#[napi]
+pub fn did_from_seed(seed: &[u8]) -> napi::Result<String> {
+    guard(|| Ok(SigningKey::from_seed(seed)?.did().to_owned()))
+}
+
+#[napi]
+pub fn sign(seed: &[u8], payload: &[u8]) -> napi::Result<String> {
+    guard(|| Ok(SigningKey::from_seed(seed)?.sign(payload)))
+}
+
+#[napi]
+pub fn did_from_public_key(key: &[u8]) -> napi::Result<String> {
+    guard(|| Ok(DidKey::from_public_key(key)?.to_string()))
+}
+
+#[napi]
+pub fn public_key_from_did(did: String) -> napi::Result<Buffer> {
+    guard(|| Ok(did.parse::<DidKey>()?.public_key().to_vec().into()))
+}
+
+#[napi]
+pub fn stable_id_from_did(did: String) -> napi::Result<String> {
+    guard(|| Ok(did.parse::<DidKey>()?.stable_id()))
+}
+
+#[napi]
+pub fn aweb_columns() -> Vec<&'static str> {
+    aweb::COLUMNS.to_vec()
+}
+
+#[napi]
+pub fn aweb_is_signed_field(key: String) -> bool {
+    aweb::is_signed_field(&key)
+}
+
+#[napi]
+pub fn aweb_project(row: String, kind: Option<String>) -> napi::Result<String> {
+    report(|| aweb::project(&Json::parse(&row)?, kind.as_deref().map(str::parse).transpose()?))
+}
+
+#[napi]
+pub fn aweb_unproject(turn: String, envelope: Option<Buffer>) -> napi::Result<String> {
+    report(|| aweb::unproject(&Json::parse(&turn)?, envelope.as_deref()))
+}
+
+#[napi]
+pub fn aweb_status(row: String) -> napi::Result<&'static str> {
+    guard(|| Ok(aweb::row_verdict(&Json::parse(&row)?).status.name()))
+}
+
+#[napi]
+pub fn aweb_payload(fields: String) -> napi::Result<Buffer> {
+    guard(|| Ok(aweb::canonical_payload(&Json::parse(&fields)?)?.into()))
+}
+
+#[napi]
+pub fn project_comm_log(entry: String, account: String) -> napi::Result<String> {
+    report(|| awlog::project_comm(&Json::parse(&entry)?, &account))
+}
+
+#[napi]
+pub fn unproject_comm_log(turn: String) -> napi::Result<String> {
+    report(|| awlog::unproject_comm(&Json::parse(&turn)?))
+}
+
+#[napi]
+pub fn project_interaction_log(
+    entry: String,
+    account: String,
+    workspace: Option<String>,
+) -> napi::Result<String> {
+    report(|| awlog::project_interaction(&Json::parse(&entry)?, &account, workspace.as_deref()))
+}
+
+#[napi]
+pub fn unproject_interaction_log(turn: String) -> napi::Result<String> {
+    report(|| awlog::unproject_interaction(&Json::parse(&turn)?))
+}
+
+#[napi(js_name = "c2cSerialize")]
+pub fn c2c_serialize(message: String, legacy: Option<String>) -> napi::Result<String> {
+    guard(|| {
+        Message::parse(&message)?.to_text(legacy.as_deref().map(Json::parse).transpose()?.as_ref())
+    })
+}
+
+#[napi(js_name = "c2cRead")]
+pub fn c2c_read(output: &[u8]) -> napi::Result<String> {
+    report(|| Ok(c2c::read(output)))
+}
+
+#[napi(js_name = "c2cProject")]
+pub fn c2c_project(message: String) -> napi::Result<String> {
+    report(|| c2c::project(&Message::parse(&message)?))
+}
+
+#[napi(js_name = "c2cUnproject")]
+pub fn c2c_unproject(turn: String) -> napi::Result<String> {
+    report(|| c2c::unproject(&Json::parse(&turn)?))
+}
+
+#[napi]
+pub fn merge_decide(local: String, foreign: String) -> napi::Result<String> {
+    report(|| merge::decide_turns(&Json::parse(&local)?, &Json::parse(&foreign)?))
+}
+
+#[napi]
+pub fn merge_effective(streams: String, record_owner: Option<String>) -> napi::Result<String> {
+    let authority = Authority::of_record_owner(record_owner.as_deref());
+    guard(|| {
+        Ok(turnrecord_core::json::to_text(&merge::effective(&Json::parse(&streams)?, authority)?))
+    })
+}
+
+/// The claim of `turn`, if it is a sound tombstone.
+#[napi]
+pub fn claim_of(turn: String) -> napi::Result<String> {
+    report(|| Ok(Turn::parse(turn.as_bytes()).ok().as_ref().and_then(Claim::of)))
+}
+
+#[napi]
+pub fn honours(authority: String, author: String, speaker: String) -> napi::Result<bool> {
+    guard(|| {
+        let authority: Authority =
+            serde_json::from_str(&authority).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+        Ok(authority.honours(&author, &speaker))
+    })
+}
+
+#[napi]
+pub fn frame_journal(bytes: Buffer) -> napi::Result<String> {
+    report(|| journal::frame(&bytes))
+}
+
+#[napi]
+pub fn stream_owner(stream: String) -> napi::Result<String> {
+    guard(|| Ok(stream.parse::<StreamId>()?.owner().to_owned()))
+}
+
+#[napi]
+pub fn ignore_patterns(text: String) -> Vec<String> {
+    ignore::patterns(&text)
+}
+
+#[napi]
+pub fn sources() -> Vec<&'static str> {
+    harness::HARNESSES.map(|harness| harness.source()).into()
+}
+
+#[napi]
+pub fn session_id(source: String, path: String) -> napi::Result<Option<String>> {
+    guard(|| Ok(harness::session_id_of_path(harness::named(&source)?, &path)))
+}
+
+#[napi]
+pub fn excerpts(source: String, transcript: &[u8]) -> napi::Result<String> {
+    report(|| {
+        Ok(harness::by_source(&source)
+            .map(|harness| harness::excerpts(harness, transcript))
+            .unwrap_or_default())
+    })
+}
+
+#[napi]
+pub fn survey(transcript: &[u8]) -> napi::Result<String> {
+    report(|| {
+        let (ts, events) = harness::survey(transcript);
+        Ok(json!({ "ts": ts, "events": events }))
+    })
+}
+
+#[napi]
+pub fn run(arguments: Vec<String>, launcher: Vec<String>) -> u8 {
+    turnrecord_cli::run(
+        arguments.into_iter().map(Into::into),
+        launcher.into_iter().map(Into::into).collect(),
+    )
+}
+
+/// Panics, to prove that a panic arrives as an ordinary error.
+#[napi]
+pub fn test_panic() -> napi::Result<()> {
+    guard(|| panic!("a panic that was asked for"))
+}

@@ -110,9 +110,14 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
     }
     let mut pass = pass_command(args, context)?;
     let folders = || {
-        let roots =
-            context.record.transcript_roots().unwrap_or_default().into_iter().map(|root| root.path);
-        let logs = context.record.comm_log_folder().into_iter();
+        let roots = context
+            .record
+            .environment()
+            .transcript_roots()
+            .unwrap_or_default()
+            .into_iter()
+            .map(|root| root.path);
+        let logs = context.record.environment().comm_log_folder().into_iter();
         roots.filter(|_| !args.aw_only).chain(logs.filter(|_| !args.sessions_only)).collect()
     };
     // Bounded, so that changes during a long pass cost no memory. `sender` keeps it open.

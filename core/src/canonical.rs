@@ -22,6 +22,16 @@ pub fn to_vec(value: &Json<'_>) -> Result<Vec<u8>> {
     Ok(out)
 }
 
+/// [`to_vec`] as text.
+pub fn to_string(value: &Json<'_>) -> Result<String> {
+    to_vec(value).map(into_text)
+}
+
+/// Canonical bytes, which are always UTF-8, as text.
+pub fn into_text(canonical: Vec<u8>) -> String {
+    String::from_utf8(canonical).expect("canonical JSON is UTF-8")
+}
+
 /// The canonical bytes of the object made of `value`'s members whose key passes `keep`.
 pub(crate) fn write_members(
     value: &Json<'_>,
@@ -31,7 +41,8 @@ pub(crate) fn write_members(
     write_object(value.members().iter().filter(|(key, _)| keep(key)), 0, out)
 }
 
-pub(crate) fn invalid_number() -> Error {
+/// The error for a number that a core cannot hold.
+pub fn invalid_number() -> Error {
     error!(InvalidNumber, "a number must be an integer below 2^53, with no fraction or exponent")
 }
 

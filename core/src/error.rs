@@ -117,6 +117,20 @@ codes! {
     Index = 56, "index";
 }
 
+impl Code {
+    /// The group of the code named `name`, to which a binding gives one error class.
+    pub fn family_of(name: &str) -> &'static str {
+        let code = Self::ALL.iter().find(|code| code.name() == name).unwrap_or(&Self::Internal);
+        match *code as u8 {
+            ..10 => code.name(),
+            10..20 => "json",
+            20..30 => "turn",
+            30..40 => "message",
+            40.. => "store",
+        }
+    }
+}
+
 impl Serialize for Code {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(self.name())

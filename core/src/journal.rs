@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::json::{is_object, respell_lone_surrogates, text_of};
 use crate::session::MAX_TRANSCRIPT_LINE;
 use crate::turn::{core_bytes, turn_id};
-use crate::{Code, Digest, Error, Json, Result, Turn, TurnId, error};
+use crate::{Code, Digest, Error, Json, Result, Turn, TurnId, canonical, error};
 
 /// The longest journal line: the longest transcript line with each byte escaped as `\u00XX`.
 pub const MAX_JOURNAL_LINE: usize = 6 * MAX_TRANSCRIPT_LINE + (1 << 20);
@@ -107,7 +107,7 @@ fn has_reference_id(line: &[u8]) -> bool {
         let marked =
             respell_lone_surrogates(text_of(line).ok()?, |digits| format!(r"\u0000lone{digits}"));
         let turn = Json::parse(&marked).ok()?;
-        let core = String::from_utf8(core_bytes(&turn).ok()?).ok()?.replace(r"\u0000lone", r"\u");
+        let core = canonical::into_text(core_bytes(&turn).ok()?).replace(r"\u0000lone", r"\u");
         Some(claimed_id(&turn)?.0 == Digest::of(core.as_bytes()))
     };
     check() == Some(true)

@@ -78,3 +78,10 @@ impl<'a> Iterator for Documents<'a> {
         Some(Err(error!(InvalidJson, "the text from line {} {fault}", self.line)))
     }
 }
+
+/// The text of each item of a JSON array.
+pub fn items(array: &str) -> Result<Vec<&str>> {
+    let items: Vec<&RawValue> = serde_json::from_str(array)
+        .map_err(|_| error!(InvalidArgument, "a batch is a JSON array"))?;
+    Ok(items.into_iter().map(RawValue::get).collect())
+}

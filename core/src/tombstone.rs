@@ -17,6 +17,11 @@ pub struct Authority {
 }
 
 impl Authority {
+    /// For a record that is on no machine, where only its owner has authority.
+    pub fn of_record_owner(record_owner: Option<&str>) -> Self {
+        Self { owner: None, record_owner: record_owner.map(str::to_owned) }
+    }
+
     pub fn includes(&self, author: &str) -> bool {
         [&self.owner, &self.record_owner].into_iter().flatten().any(|name| name == author)
     }
@@ -174,13 +179,14 @@ impl Tombstones {
     }
 
     /// Whether a valid tombstone names `turn` or its line. A hidden tombstone still hides.
+    ///
+    /// A line is forgotten with all its copies, also those that its author had not yet seen.
     pub fn hides(&self, turn: &Turn<'_>) -> bool {
-        let by_line = || {
-            let lines = self.by_line.get(turn.thread()?)?;
-            let mut authors =
-                lines.get(&line_key(turn)?.1)?.iter().map(|&number| &self.claims[number].author);
-            Some(authors.any(|author| self.authority.honours(author, turn.from())))
+        let counts = |number: &usize| {
+            self.credible.contains(number) || self.claims[*number].author == turn.from()
         };
+        let by_line =
+            || Some(self.by_line.get(turn.thread()?)?.get(&line_key(turn)?.1)?.iter().any(counts));
         self.hides_id(turn.id(), turn.from()) || by_line() == Some(true)
     }
 

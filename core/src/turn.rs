@@ -213,10 +213,10 @@ impl Serialize for Turn<'_> {
 }
 
 /// A projected turn, with the objects that must be stored beside it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Projection<'a> {
     pub turn: Turn<'a>,
-    pub objects: Vec<Vec<u8>>,
+    pub objects: Vec<String>,
 }
 
 impl<'a> From<Turn<'a>> for Projection<'a> {

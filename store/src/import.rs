@@ -110,7 +110,9 @@ impl Record {
             if tombstones.hides(&turn) {
                 prepared.object = None;
             } else {
-                objects.iter().try_for_each(|object| self.put_object(object).map(drop))?;
+                objects
+                    .iter()
+                    .try_for_each(|object| self.put_object(object.as_bytes()).map(drop))?;
             }
             Ok(Some(prepared))
         };

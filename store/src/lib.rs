@@ -19,6 +19,7 @@
 
 mod append;
 mod cache;
+pub mod calls;
 mod capture;
 mod catalog;
 mod config;

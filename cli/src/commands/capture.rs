@@ -86,7 +86,7 @@ pub fn print_pass(report: &Captured, console: &mut Console) -> Result<()> {
     }
     for log in &report.logs {
         let sealed = if log.skipped > 0 {
-            format!(", {} skipped", counted(log.skipped, "sealed line"))
+            format!(", {} skipped", counted(log.skipped, "sealed or broken line"))
         } else {
             String::new()
         };

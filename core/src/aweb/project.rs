@@ -103,7 +103,7 @@ pub fn project(row: &Json<'_>, kind: Option<Kind>) -> Result<Projection<'static>
 fn from_columns<'r>(
     row: &'r Json<'_>,
     origin: &mut Json<'r>,
-    objects: &mut Vec<Vec<u8>>,
+    objects: &mut Vec<String>,
 ) -> Result<Json<'r>> {
     for key in UNSIGNED_ORIGIN {
         if let Some(value) = row.present(key) {
@@ -114,7 +114,7 @@ fn from_columns<'r>(
     let body = if row["content_mode"] == ENCRYPTED {
         origin.set("content_mode", ENCRYPTED);
         let sealed = sealed_envelope(row).map_err(|error| error.under("encrypted_envelope"))?;
-        let body = body_by_reference(&sealed, "application/json");
+        let body = body_by_reference(sealed.as_bytes(), "application/json");
         objects.push(sealed);
         body
     } else {
@@ -132,12 +132,12 @@ fn from_columns<'r>(
     })
 }
 
-fn sealed_envelope(row: &Json<'_>) -> Result<Vec<u8>> {
+fn sealed_envelope(row: &Json<'_>) -> Result<String> {
     let envelope = envelope::of_row(row)?;
     if envelope.members().is_empty() {
         bail!(Missing, "an encrypted row needs its envelope");
     }
-    canonical::to_vec(&envelope)
+    canonical::to_string(&envelope)
 }
 
 fn text<'r>(row: &'r Json<'_>, column: &str) -> Result<Option<&'r str>> {

@@ -30,7 +30,9 @@ impl Verdict {
 
 /// The verdict on a row of the server's database or HTTP API.
 pub fn row_verdict(row: &Json<'_>) -> Verdict {
-    if row["content_mode"] == ENCRYPTED {
+    if !row.is_object() {
+        return Verdict::failed("the row is not an object");
+    } else if row["content_mode"] == ENCRYPTED {
         return encrypted_verdict(row);
     }
     let (payload_text, signature) =

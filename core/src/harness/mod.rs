@@ -84,6 +84,14 @@ pub fn transcript_stem(file_name: &str) -> Option<&str> {
     plain.strip_suffix(".jsonl").filter(|stem| !stem.is_empty())
 }
 
+/// The session id that a transcript's path gives, where its root is not known.
+pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
+    let mut folders: Vec<_> = path.split('/').collect();
+    let stem = transcript_stem(folders.pop()?)?;
+    // The longest end of the path that the harness knows says the most, as a subagent's does.
+    (0..=folders.len()).find_map(|start| harness.session_id(&folders[start..], stem))
+}
+
 /// The records on a line: one, or those that can be picked whole out of a damaged line.
 pub fn records(line: &str) -> Vec<Json<'_>> {
     // Claude Code repeats every tool result under this key, for its own display.

@@ -41,6 +41,11 @@ pub fn descend(depth: usize) -> Result<usize> {
     Ok(depth + 1)
 }
 
+/// A report as compact JSON.
+pub fn to_text(report: &impl Serialize) -> String {
+    serde_json::to_string(report).expect("reports have only string keys")
+}
+
 pub(crate) fn pointer_step(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
@@ -165,7 +170,7 @@ impl PartialEq<&str> for Json<'_> {
 /// Compact JSON in the members' own order. For the canonical form see [`crate::canonical`].
 impl fmt::Display for Json<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+        f.write_str(&to_text(self))
     }
 }
 

@@ -57,13 +57,16 @@ pub fn decide(local: &mut impl Lines, foreign: &mut impl Lines) -> Result<Decisi
 }
 
 /// [`decide`] for copies held in memory, which must be sound throughout.
-pub fn decide_turns(local: &[Json<'_>], foreign: &[Json<'_>]) -> Result<Decision> {
+pub fn decide_turns(local: &Json<'_>, foreign: &Json<'_>) -> Result<Decision> {
     let (local, foreign) = (sound_lines(local)?, sound_lines(foreign)?);
     decide(&mut local.iter(), &mut foreign.iter())
 }
 
-/// The journal lines of `turns`, without newlines; an error names the first that is not sound.
-pub fn sound_lines(turns: &[Json<'_>]) -> Result<Vec<String>> {
+/// The journal lines of an array of turns, without newlines. An error names the first that is not sound.
+pub fn sound_lines(turns: &Json<'_>) -> Result<Vec<String>> {
+    let Json::Array(turns) = turns else {
+        return Err(error!(InvalidArgument, "a copy of a stream is an array of turns"));
+    };
     let check = |(position, turn): (usize, &Json<'_>)| {
         let line = turn.to_string();
         let fault = Entry::read(line.as_bytes()).fault();
@@ -117,7 +120,9 @@ pub struct Effective<'a> {
 /// The union by id of `streams`, an object of arrays of turns, less what tombstones hide.
 /// Of equal turns, a soundly signed copy wins.
 pub fn effective<'a>(streams: &'a Json<'_>, authority: Authority) -> Result<Effective<'a>> {
-    if !streams.is_object() {
+    if !streams.is_object()
+        || !streams.members().iter().all(|(_, turns)| matches!(turns, Json::Array(_)))
+    {
         return Err(error!(InvalidArgument, "streams are an object of arrays of turns"));
     }
     let mut union = BTreeMap::<TurnId, Turn<'a>>::new();

@@ -12,8 +12,8 @@ use turnrecord_core::session::Session;
 use turnrecord_core::{Result, error};
 
 use super::cursors::{FileStamp, path_key};
+use crate::Environment;
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
-use crate::{Environment, Record};
 
 /// A folder of one harness's transcripts, or a single transcript.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub struct Discovery {
     pub problems: Vec<Problem>,
 }
 
-impl Record {
+impl Environment {
     /// Where the harnesses keep transcripts on this machine, whether or not the folders exist yet.
     pub fn transcript_roots(&self) -> Result<Vec<TranscriptRoot>> {
         let mut roots = Vec::new();
@@ -68,11 +68,11 @@ impl Record {
     }
 
     pub(crate) fn folders_of(&self, root: Root) -> Result<Vec<PathBuf>> {
-        let home = self.environment.home()?;
+        let home = self.home()?;
         Ok(match root {
             Root::Home(path) => vec![home.join(path)],
             Root::Variable { name, path } => {
-                self.environment.path(name).map(|folder| folder.join(path)).into_iter().collect()
+                self.path(name).map(|folder| folder.join(path)).into_iter().collect()
             }
             Root::EachInHome { prefix, path } => {
                 let named = entries(&home)?
@@ -87,8 +87,12 @@ impl Record {
         })
     }
 
+    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
+        Ignore::new(patterns, &self.home().unwrap_or_default().to_string_lossy())
+    }
+
     pub fn comm_log_folder(&self) -> Result<PathBuf> {
-        Ok(self.environment.home()?.join(".config/aw/logs"))
+        Ok(self.home()?.join(".config/aw/logs"))
     }
 }
 

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use turnrecord_core::ignore::Ignore;
 use turnrecord_core::session::{self, MAX_TRANSCRIPT_LINE};
-use turnrecord_core::{Result, journal};
+use turnrecord_core::{Code, Result, journal};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::cursors::{Cursors, FileStamp, LogCursor, path_key};
 use super::{Captured, LogCounts, Pass};
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
 use crate::journal::{LineReader, Source};
-use crate::{Import, ImportKind};
+use crate::{Import, ImportKind, Job, Record};
 
 /// New lines are imported this many bytes at a time.
 const BATCH_BYTES: usize = 16 << 20;
@@ -36,17 +36,19 @@ impl Pass<'_> {
         {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
             let Some(account) = name.strip_suffix(".jsonl") else { continue };
-            let mut counts = LogCounts {
-                account: account.to_owned(),
-                path: path.display().to_string(),
-                ..LogCounts::default()
-            };
+            let mut counts = LogCounts::of(&path, account);
             let mut spellings = [path.clone()].into_iter().chain(fs::canonicalize(&path));
             counts.ignored = spellings
                 .any(|path| ignore.ignores(&path.to_string_lossy(), [name.as_str(), account]));
             if !counts.ignored {
-                let outcome = self.capture_log(
+                let import = Import {
+                    kind: ImportKind::AwLog,
+                    account: Some(account.to_owned()),
+                    workspace: None,
+                };
+                let outcome = self.read_log(
                     &path,
+                    &import,
                     cursors.logs.get(path_key(&path)),
                     &mut counts,
                     &mut report.failed,
@@ -82,9 +84,10 @@ impl Pass<'_> {
     }
 
     /// Returns the log's new cursor, or `None` if the file has not changed.
-    fn capture_log(
+    fn read_log(
         &self,
         path: &Path,
+        import: &Import,
         cursor: Option<&LogCursor>,
         counts: &mut LogCounts,
         failed: &mut Vec<Problem>,
@@ -101,19 +104,20 @@ impl Pass<'_> {
         let mut log =
             Log::new(LineReader::new(source, path, 0..stamp.length(), MAX_TRANSCRIPT_LINE));
         cursor.map(|cursor| log.skip_unchanged(cursor)).transpose()?;
-        let import = Import {
-            kind: ImportKind::AwLog,
-            account: Some(counts.account.clone()),
-            workspace: None,
-        };
+        counts.stream = import.stream(&self.writer)?.to_string();
         while let batch @ [_, ..] = &log.next_batch()?[..] {
             let rows = batch.iter().map(|(_, text)| Ok(text.trim_start_matches('\u{feff}')));
             let imported =
-                self.record.import_rows(rows, &import, &self.writer, &self.unsynced, self.job)?;
-            counts.entries += imported.rows;
+                self.record.import_rows(rows, import, &self.writer, &self.unsynced, self.job)?;
+            let not_json = imported
+                .errors
+                .iter()
+                .filter(|failure| failure.error.code() == Code::InvalidJson)
+                .count();
+            counts.entries += imported.rows - not_json;
             counts.appended += imported.appended;
-            counts.skipped += imported.skipped;
-            counts.failed += imported.errors.len();
+            counts.skipped += imported.skipped + not_json;
+            counts.failed += imported.errors.len() - not_json;
             let name = |index: usize| format!("{}, line {}", path.display(), batch[index].0);
             failed.extend(
                 imported
@@ -128,6 +132,16 @@ impl Pass<'_> {
             lines: log.lines,
             hash: log.hash.digest(),
         }))
+    }
+}
+
+impl Record {
+    /// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
+    pub fn capture_log(&self, path: &Path, import: &Import, job: &Job) -> Result<LogCounts> {
+        let pass = Pass::begin(self, job)?;
+        let mut counts = LogCounts::of(path, import.account.as_deref().unwrap_or_default());
+        pass.read_log(path, import, None, &mut counts, &mut Vec::new())?;
+        pass.unsynced.sync().map(|()| counts)
     }
 }
 

@@ -32,6 +32,7 @@ use self::cursors::{Cursor, Cursors, State};
 use crate::catalog::Catalog;
 use crate::config::Writer;
 use crate::files::{Problem, Unsynced, set_aside};
+use crate::journal::FolderLock;
 use crate::{Job, Record, parallel_map};
 
 /// What a pass reads. The default is everything, from the usual places, and then the index.
@@ -58,6 +59,7 @@ struct Pass<'p> {
     tombstones: OnceLock<Result<Tombstones>>,
     unsynced: Unsynced,
     job: &'p Job,
+    _exclusive: FolderLock,
 }
 
 impl Record {
@@ -79,11 +81,7 @@ impl Record {
                 return Err(error!(InvalidIgnore, "{}: {cause}; {remedy}", path.display()));
             }
         };
-        self.compile_ignore(patterns).map_err(|error| error.about(path.display()))
-    }
-
-    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
-        Ignore::new(patterns, &self.environment.home().unwrap_or_default().to_string_lossy())
+        self.environment.compile_ignore(patterns).map_err(|error| error.about(path.display()))
     }
 
     /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
@@ -118,21 +116,23 @@ impl Record {
         let ignore = options
             .ignore
             .clone()
-            .map_or_else(|| self.ignore(), |patterns| self.compile_ignore(patterns))?;
-        let _exclusive = self.lock_root(job)?;
-        let (writer, unsynced, tombstones) = (self.writer()?, Unsynced::default(), OnceLock::new());
-        let pass =
-            Pass { record: self, writer, catalog: self.catalog()?, tombstones, unsynced, job };
+            .map_or_else(|| self.ignore(), |patterns| self.environment.compile_ignore(patterns))?;
+        let pass = Pass::begin(self, job)?;
         let mut cursors = Cursors::load(self, &pass.writer.owner);
         let mut report = Captured::new(pass.writer.owner.clone());
         let mut run = || {
             if !options.aw_only {
-                let roots = options.roots.clone().map_or_else(|| self.transcript_roots(), Ok)?;
+                let roots = options
+                    .roots
+                    .clone()
+                    .map_or_else(|| self.environment.transcript_roots(), Ok)?;
                 pass.capture_sessions(&roots, &ignore, wanted, &mut cursors, &mut report)?;
             }
             if !options.sessions_only {
-                let folder =
-                    options.comm_log_dir.clone().map_or_else(|| self.comm_log_folder(), Ok)?;
+                let folder = options
+                    .comm_log_dir
+                    .clone()
+                    .map_or_else(|| self.environment.comm_log_folder(), Ok)?;
                 pass.capture_logs(&folder, &ignore, &mut cursors, &mut report)?;
             }
             Ok(())
@@ -145,7 +145,14 @@ impl Record {
     }
 }
 
-impl Pass<'_> {
+impl<'p> Pass<'p> {
+    fn begin(record: &'p Record, job: &'p Job) -> Result<Self> {
+        let exclusive = record.lock_root(job)?;
+        let (writer, catalog) = (record.writer()?, record.catalog()?);
+        let (tombstones, unsynced) = Default::default();
+        Ok(Self { record, writer, catalog, tombstones, unsynced, job, _exclusive: exclusive })
+    }
+
     fn tombstones(&self) -> Result<&Tombstones> {
         let load = || {
             Ok(self.record.ledger(&self.catalog, self.job)?.tombstones(self.record.authority()?))

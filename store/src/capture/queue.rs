@@ -30,7 +30,8 @@ impl Record {
     /// the last pass run here, if any.
     pub fn request_capture(&self, options: &Capture, job: &Job) -> Result<Option<Captured>> {
         // The request carries its roots, since the process that serves it has another environment.
-        let roots = options.roots.clone().map_or_else(|| self.transcript_roots(), Ok)?;
+        let roots =
+            options.roots.clone().map_or_else(|| self.environment.transcript_roots(), Ok)?;
         let request = Capture { roots: Some(roots), ..options.clone() };
         // Equal requests share a name, so any number of them costs one pass.
         let name = Digest::of(format!("{request:?}").as_bytes()).to_string();

@@ -45,12 +45,19 @@ pub struct SourceCounts {
 pub struct LogCounts {
     pub account: String,
     pub path: String,
+    pub stream: String,
     pub ignored: bool,
     pub entries: usize,
     pub appended: usize,
-    /// Sealed lines.
+    /// Lines that are sealed, or are not JSON.
     pub skipped: usize,
     pub failed: usize,
+}
+
+impl LogCounts {
+    pub(super) fn of(path: &std::path::Path, account: &str) -> Self {
+        Self { account: account.to_owned(), path: path.display().to_string(), ..Self::default() }
+    }
 }
 
 impl Captured {

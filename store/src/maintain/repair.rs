@@ -22,7 +22,8 @@ impl Record {
     ) -> Result<(Vec<String>, Vec<Problem>)> {
         let (writer, tombstones) = (self.writer()?, self.tombstones(job)?);
         let transcripts =
-            discover(&self.environment, &self.transcript_roots()?, &self.ignore()?)?.files;
+            discover(&self.environment, &self.environment.transcript_roots()?, &self.ignore()?)?
+                .files;
         let (mut done, mut problems) = (Vec::new(), Vec::new());
         for stream in streams {
             let outcome =

@@ -243,7 +243,7 @@ impl Restorer<'_> {
         for root in
             session.harness.roots().iter().filter(|root| !matches!(root, Root::EachInHome { .. }))
         {
-            if let Some(folder) = self.record.folders_of(*root)?.pop() {
+            if let Some(folder) = self.record.environment.folders_of(*root)?.pop() {
                 return Ok(folder);
             }
         }

@@ -164,7 +164,7 @@ impl Record {
 
     /// Merges one copy of `stream` held in memory, and returns how many turns it added. The
     /// caller vouches for the copy, so it may extend this machine's own streams too.
-    pub fn merge_copy(&self, stream: &str, turns: &[Json<'_>], job: &Job) -> Result<u64> {
+    pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, job: &Job) -> Result<u64> {
         let stream = &stream.parse()?;
         let lines = merge::sound_lines(turns)
             .map_err(|error| error.about(format_args!("foreign copy of {stream}")))?;

@@ -1,0 +1,205 @@
+//! The record on disk, with a blocking and a background form of each call.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use napi::bindgen_prelude::{AsyncTask, Buffer};
+use napi::{Env, Task};
+use napi_derive::napi;
+use turnrecord_core::Result;
+use turnrecord_core::ignore::Ignore;
+use turnrecord_store::{
+    Environment, Job, LockPatience, Record, TranscriptRoot, calls, list_transcripts,
+};
+
+use crate::{guard, report};
+
+/// Every long call by name. All but `transcript` give JSON text.
+fn perform(
+    record: &Record,
+    name: &str,
+    subject: &str,
+    input: &str,
+    data: &[u8],
+    job: &Job,
+) -> Result<Vec<u8>> {
+    let text = match name {
+        "transcript" => return record.call_restore(subject, input, job),
+        "import" => record.call_import(data, input, job),
+        "verify_turns" => calls::verify_turns(&calls::parse_each(input, job)?, job),
+        "verification_statuses" => {
+            calls::verification_statuses(&calls::parse_each(input, job)?, job)
+        }
+        _ => record.call(name, subject, input, job),
+    };
+    text.map(String::into_bytes)
+}
+
+#[napi]
+#[derive(Default)]
+pub struct NativeJob(Arc<Job>);
+
+#[napi]
+impl NativeJob {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    #[napi]
+    pub fn progress(&self) -> napi::Result<String> {
+        report(|| Ok(self.0.progress()))
+    }
+}
+
+pub struct Background(Box<dyn Fn() -> Result<Vec<u8>> + Send>);
+
+impl Task for Background {
+    type Output = Vec<u8>;
+    type JsValue = Buffer;
+
+    fn compute(&mut self) -> napi::Result<Vec<u8>> {
+        guard(&self.0)
+    }
+
+    fn resolve(&mut self, _: Env, output: Vec<u8>) -> napi::Result<Buffer> {
+        Ok(output.into())
+    }
+}
+
+#[napi]
+pub struct NativeRecord(Record);
+
+#[napi]
+impl NativeRecord {
+    #[napi(constructor)]
+    pub fn new(root: Option<String>, owner: Option<String>) -> napi::Result<Self> {
+        guard(|| {
+            let root =
+                root.map_or_else(|| Environment::default().default_root(), |root| Ok(root.into()))?;
+            Ok(Self(Record::open(root).with_owner(owner.as_deref())))
+        })
+    }
+
+    #[napi]
+    pub fn adjusted(&self, owner: Option<String>, timeout_ms: u32, stale_ms: u32) -> Self {
+        let [timeout, stale_after] =
+            [timeout_ms, stale_ms].map(|ms| Duration::from_millis(ms.into()));
+        Self(
+            self.0
+                .clone()
+                .with_owner(owner.as_deref())
+                .with_patience(LockPatience { timeout, stale_after }),
+        )
+    }
+
+    #[napi]
+    pub fn call(
+        &self,
+        name: String,
+        subject: String,
+        input: String,
+        data: &[u8],
+    ) -> napi::Result<Buffer> {
+        guard(|| perform(&self.0, &name, &subject, &input, data, &Job::default()).map(Buffer::from))
+    }
+
+    #[napi]
+    pub fn start(
+        &self,
+        name: String,
+        subject: String,
+        input: String,
+        data: &[u8],
+        job: &NativeJob,
+    ) -> AsyncTask<Background> {
+        let (record, data, job) = (self.0.clone(), data.to_vec(), job.0.clone());
+        AsyncTask::new(Background(Box::new(move || {
+            perform(&record, &name, &subject, &input, &data, &job)
+        })))
+    }
+
+    #[napi]
+    pub fn iterate(&self, name: String, subject: String) -> napi::Result<NativeTurns> {
+        guard(|| {
+            self.0
+                .call_iterate(&name, &subject, &Job::default())
+                .map(|turns| NativeTurns(Some(turns)))
+        })
+    }
+
+    #[napi]
+    pub fn put_object(&self, data: &[u8]) -> napi::Result<String> {
+        guard(|| Ok(self.0.put_object(data)?.to_string()))
+    }
+
+    #[napi]
+    pub fn get_object(&self, reference: String) -> napi::Result<Buffer> {
+        guard(|| self.0.get_object(reference.parse()?).map(Buffer::from))
+    }
+}
+
+#[napi]
+pub struct NativeTurns(Option<calls::Turns>);
+
+#[napi]
+impl NativeTurns {
+    #[napi]
+    pub fn read(&mut self) -> napi::Result<Option<String>> {
+        guard(|| self.0.as_mut().and_then(Iterator::next).transpose())
+    }
+
+    /// Closes the journal now, where the garbage collector would take its time.
+    #[napi]
+    pub fn close(&mut self) {
+        self.0 = None;
+    }
+}
+
+#[napi]
+pub struct NativeIgnore(Ignore);
+
+#[napi]
+impl NativeIgnore {
+    #[napi(constructor)]
+    pub fn new(patterns: Vec<String>) -> napi::Result<Self> {
+        guard(|| Environment::default().compile_ignore(patterns).map(Self))
+    }
+
+    #[napi]
+    pub fn ignores(&self, path: String, names: Vec<String>) -> bool {
+        self.0.ignores(&path, names.iter().map(String::as_str))
+    }
+}
+
+#[napi]
+pub fn default_roots(source: String, home: Option<String>) -> napi::Result<String> {
+    report(|| {
+        let environment =
+            home.map_or_else(Environment::default, |home| Environment::fixed([("HOME", home)]));
+        let roots = environment
+            .transcript_roots()?
+            .into_iter()
+            .filter(|root| root.source == source && root.path.exists());
+        Ok(roots.map(|root| root.path.display().to_string()).collect::<Vec<_>>())
+    })
+}
+
+#[napi]
+pub fn list_files(source: String, roots: Vec<String>) -> napi::Result<String> {
+    let roots: Vec<_> = roots
+        .into_iter()
+        .map(|path| TranscriptRoot { source: source.clone(), path: path.into() })
+        .collect();
+    report(|| {
+        Ok(list_transcripts(&roots)?
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,101 @@
+/** One long call, which can run at once or in the background. */
+
+import { StoreError } from "./errors.js";
+import { addon, attempt, type NativeRecord, translate } from "./native.js";
+import type { Control, Turn } from "./types.js";
+import { fields, text, wrongType } from "./values.js";
+
+const PROGRESS_INTERVAL_MS = 50;
+
+export interface Call<T> {
+  name: string;
+  subject?: string;
+  /** JSON text. */
+  input?: string;
+  data?: Uint8Array;
+  /** Reads the reply, where `JSON.parse` alone will not do. */
+  read?: (reply: Buffer) => T;
+}
+
+/** Options as the addon spells them. Null counts as not given. */
+export function options(given: object = {}): string {
+  if (typeof given !== "object" || given === null) throw wrongType("an object of options");
+  const snakeCase = (key: string) =>
+    key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  return fields(
+    Object.fromEntries(
+      Object.entries(given).map(([key, value]) => [snakeCase(key), value ?? undefined]),
+    ),
+  );
+}
+
+function toArguments<T>(call: Call<T>): [string, string, string, Uint8Array] {
+  return [
+    call.name,
+    text("subject" in call ? (call.subject as string) : ""),
+    call.input ?? "{}",
+    call.data ?? new Uint8Array(),
+  ];
+}
+
+function read<T>(call: Call<T>, reply: Buffer): T {
+  return call.read ? call.read(reply) : JSON.parse(reply.toString());
+}
+
+export function perform<T>(record: NativeRecord, call: Call<T>): T {
+  return read(
+    call,
+    attempt(() => record.call(...toArguments(call)), StoreError),
+  );
+}
+
+/** Runs on Node's thread pool. When aborted, it rejects only once the work has stopped. */
+export async function performAsync<T>(
+  record: NativeRecord,
+  call: Call<T>,
+  { signal, onProgress }: Control = {},
+): Promise<T> {
+  signal?.throwIfAborted();
+  const job = new addon.NativeJob();
+  const cancel = () => job.cancel();
+  let callbackFailure: { error: unknown } | undefined;
+  const report = () => {
+    try {
+      onProgress?.(JSON.parse(job.progress()));
+    } catch (error) {
+      callbackFailure ??= { error };
+      cancel();
+    }
+  };
+  const timer = onProgress && setInterval(report, PROGRESS_INTERVAL_MS);
+  signal?.addEventListener("abort", cancel);
+  try {
+    const reply = await record.start(...toArguments(call), job);
+    report();
+    if (callbackFailure) throw callbackFailure.error;
+    return read(call, reply);
+  } catch (thrown) {
+    signal?.throwIfAborted();
+    throw callbackFailure ? callbackFailure.error : translate(thrown, StoreError);
+  } finally {
+    clearInterval(timer);
+    signal?.removeEventListener("abort", cancel);
+  }
+}
+
+export function iterate(record: NativeRecord, name: string, subject: string): Generator<Turn> {
+  const turns = attempt(() => record.iterate(name, text(subject)), StoreError);
+  const next = () => attempt(() => turns.read(), StoreError);
+  return (function* () {
+    try {
+      for (let turn = next(); turn !== null; turn = next()) yield JSON.parse(turn);
+    } finally {
+      turns.close();
+    }
+  })();
+}
+
+/** For batch calls, which use a record's threads and never its folder. */
+export function noRecord(): NativeRecord {
+  return new addon.NativeRecord("/");
+}

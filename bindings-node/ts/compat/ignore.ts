@@ -1,0 +1,41 @@
+/** `@awebai/turn-record/ignore`. */
+
+import { perform } from "../call.js";
+import { addon, attempt, type NativeIgnore } from "../native.js";
+
+export { IgnoreError } from "../errors.js";
+
+export function ignoreFilePath(root: string): string {
+  return perform<{ ignore: string }>(new addon.NativeRecord(root), { name: "paths" }).ignore;
+}
+
+export function parseIgnorePatterns(text: string): string[] {
+  return attempt(() => addon.ignorePatterns(text));
+}
+
+export class IgnoreMatcher {
+  readonly patterns: string[];
+  readonly #native: NativeIgnore;
+
+  constructor(patterns: string[] = []) {
+    this.patterns = patterns;
+    this.#native = attempt(() => new addon.NativeIgnore(patterns));
+  }
+
+  get size(): number {
+    return this.patterns.length;
+  }
+
+  ignores(path: string, names: unknown[] = []): boolean {
+    return attempt(() =>
+      this.#native.ignores(
+        path,
+        names.filter((name) => typeof name === "string"),
+      ),
+    );
+  }
+}
+
+export function loadIgnore(root: string): IgnoreMatcher {
+  return new IgnoreMatcher(perform(new addon.NativeRecord(root), { name: "ignore_patterns" }));
+}

@@ -1,0 +1,14 @@
+/** The turn record: agents' conversations as immutable, content-addressed, signed turns. */
+
+import { addon } from "./native.js";
+
+export * as aweb from "./aweb.js";
+export * as c2c from "./c2c.js";
+export * from "./canonical.js";
+export * from "./compat/store.js";
+export { IgnoreError, type Reason, TurnRecordError } from "./errors.js";
+export * as merge from "./merge.js";
+export { Record } from "./record.js";
+export type * from "./types.js";
+
+export const VERSION: string = addon.VERSION;

@@ -1,0 +1,64 @@
+"""The turn record: agents' conversations as immutable, content-addressed, signed turns."""
+
+from . import aweb, c2c, merge
+from ._errors import (
+    ArgumentError,
+    CancelledError,
+    CanonicalError,
+    MessageError,
+    StoreError,
+    TurnError,
+    TurnRecordError,
+)
+from ._native import (
+    VERSION,
+    SigningKey,
+    canonical_json,
+    core_bytes,
+    did_from_public_key,
+    finish_turn,
+    public_key_from_did,
+    stable_id_from_did_key,
+    turn_id,
+    verify_signature,
+)
+from ._record import Record
+from ._types import Projection
+from ._verify import Reason, Verification, verify_turn, verify_turns
+
+__version__ = VERSION
+
+
+def stable_id_from_public_key(public_key: bytes) -> str:
+    """The did:aw of a 32-byte public key."""
+    return stable_id_from_did_key(did_from_public_key(public_key))
+
+
+__all__ = [
+    "ArgumentError",
+    "CancelledError",
+    "CanonicalError",
+    "MessageError",
+    "Projection",
+    "Reason",
+    "Record",
+    "SigningKey",
+    "StoreError",
+    "TurnError",
+    "TurnRecordError",
+    "Verification",
+    "aweb",
+    "c2c",
+    "canonical_json",
+    "core_bytes",
+    "did_from_public_key",
+    "finish_turn",
+    "merge",
+    "public_key_from_did",
+    "stable_id_from_did_key",
+    "stable_id_from_public_key",
+    "turn_id",
+    "verify_signature",
+    "verify_turn",
+    "verify_turns",
+]

@@ -1,0 +1,52 @@
+"""The exceptions. Each has the same `.code` as in C, Node and the command's JSON."""
+
+from __future__ import annotations
+
+from ._native import error_family
+
+
+class TurnRecordError(Exception):
+    """The base of every error. `pointer` is the JSON pointer of the value at fault, or ""."""
+
+    code: str = "internal"
+    pointer: str = ""
+
+
+class ArgumentError(TurnRecordError, TypeError, ValueError):
+    """An argument has the wrong type or form."""
+
+
+class CanonicalError(TurnRecordError, ValueError):
+    """A value is not JSON, or has no canonical form."""
+
+
+class TurnError(TurnRecordError, ValueError):
+    """A turn or a key is not sound."""
+
+
+class MessageError(TurnRecordError, ValueError):
+    """A row, log entry or c2c message is not valid."""
+
+
+class StoreError(TurnRecordError):
+    """The record on disk refused a call."""
+
+
+class CancelledError(TurnRecordError):
+    """A progress callback returned False."""
+
+
+_CLASSES: dict[str, type[TurnRecordError]] = {
+    "invalid_argument": ArgumentError,
+    "cancelled": CancelledError,
+    "json": CanonicalError,
+    "turn": TurnError,
+    "message": MessageError,
+    "store": StoreError,
+}
+
+
+def make(code: str, message: str, pointer: str) -> TurnRecordError:
+    error = _CLASSES.get(error_family(code), TurnRecordError)(message)
+    error.code, error.pointer = code, pointer
+    return error

@@ -1,0 +1,503 @@
+/*
+ * libturnrecord: immutable, content-addressed records of agents' conversations.
+ * Generated from ffi/src by `make header`. MIT licence.
+ *
+ * The contract, for every function:
+ *
+ *  - Inputs are a pointer and a length, and need no NUL. Text is UTF-8, and structured values
+ *    are JSON. Nothing is kept after the call. An optional input, `options` and `progress`
+ *    among them, may be null (with length 0).
+ *  - The result is TR_OK or a fixed status number. `*out` is written only on success.
+ *  - On failure `*error`, unless `error` is null, gets a message. There is no global state.
+ *  - Every tr_buffer that you are given is yours: free it once, with tr_buffer_free.
+ *  - Every call may run on several threads at once. No panic unwinds into C.
+ *  - A null where a value is needed is TR_INVALID_ARGUMENT. Any other pointer must be valid.
+ */
+
+#ifndef TURNRECORD_H
+#define TURNRECORD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TR_VERSION "0.1.0"
+#define TR_VERSION_MAJOR 0
+#define TR_VERSION_MINOR 1
+#define TR_VERSION_PATCH 0
+
+#define TR_OK 0
+#define TR_INVALID_ARGUMENT 1
+#define TR_INTERNAL 2
+#define TR_CANCELLED 3
+#define TR_TOO_LARGE 4
+#define TR_INVALID_JSON 10
+#define TR_INVALID_NUMBER 11
+#define TR_DUPLICATE_KEY 12
+#define TR_LONE_SURROGATE 13
+#define TR_UNSUPPORTED_VALUE 14
+#define TR_TOO_DEEP 15
+#define TR_INVALID_TURN 20
+#define TR_ID_MISMATCH 21
+#define TR_BAD_ENVELOPE_SIGNATURE 22
+#define TR_INCONSISTENT_PAYLOAD 23
+#define TR_BAD_SOURCE_SIGNATURE 24
+#define TR_LATER_VERSION 25
+#define TR_INVALID_KEY 26
+#define TR_MISSING 30
+#define TR_WRONG_TYPE 31
+#define TR_NOT_OBJECT 32
+#define TR_UNKNOWN_VALUE 33
+#define TR_EMPTY 34
+#define TR_UNSUPPORTED_VERSION 35
+#define TR_INVALID_NAME 40
+#define TR_NOT_OWNER 41
+#define TR_OWNER_UNKNOWN 42
+#define TR_CORRUPT_JOURNAL 43
+#define TR_DIVERGED 44
+#define TR_LOCK_TIMEOUT 45
+#define TR_MISSING_OBJECT 46
+#define TR_CORRUPT_OBJECT 47
+#define TR_NOT_FOUND 48
+#define TR_AMBIGUOUS 49
+#define TR_FORGOTTEN 50
+#define TR_ALREADY_EXISTS 51
+#define TR_INVALID_IGNORE 52
+#define TR_INVALID_CONFIG 53
+#define TR_AUTHORITY_MISMATCH 54
+#define TR_IO 55
+#define TR_INDEX 56
+
+// A record on disk. Any number of threads may use one at once.
+typedef struct tr_record tr_record;
+
+// Turns that are read one at a time.
+typedef struct tr_turns tr_turns;
+
+// Bytes that the caller owns, and frees with `tr_buffer_free`. A NUL follows them, which `len`
+// does not count.
+typedef struct tr_buffer {
+  char *data;
+  size_t len;
+} tr_buffer;
+
+// `TR_OK`, or why a call failed.
+typedef int32_t tr_status;
+
+// `callback` runs on the calling thread, every 50 ms and once at the end, and cancels the call
+// by returning false. `stage` lasts until it returns.
+typedef struct tr_progress {
+  bool (*callback)(void *user, const char *stage, uint64_t done, uint64_t total);
+  void *user;
+} tr_progress;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Frees what `buffer` holds and empties it. Null, and an empty buffer, are fine.
+void tr_buffer_free(struct tr_buffer *buffer);
+
+// The library's version, to compare with `TR_VERSION`. Do not free it.
+const char *tr_version(void);
+
+// A status's name, as Python, Node and the command spell it. Do not free it.
+const char *tr_status_name(tr_status status);
+
+// Panics inside the library and returns `TR_INTERNAL`, to prove that none gets out.
+tr_status tr_test_panic(struct tr_buffer *error);
+
+// A new 32-byte seed, from the operating system's randomness.
+tr_status tr_key_generate(struct tr_buffer *out, struct tr_buffer *error);
+
+// A seed's did:key.
+tr_status tr_key_did(const void *seed,
+                     size_t seed_len,
+                     struct tr_buffer *out,
+                     struct tr_buffer *error);
+
+// The signature of `payload`, in unpadded base64.
+tr_status tr_sign(const void *seed,
+                  size_t seed_len,
+                  const void *payload,
+                  size_t payload_len,
+                  struct tr_buffer *out,
+                  struct tr_buffer *error);
+
+// The turn with its id and an envelope signature.
+tr_status tr_sign_turn(const void *seed,
+                       size_t seed_len,
+                       const char *turn,
+                       size_t turn_len,
+                       struct tr_buffer *out,
+                       struct tr_buffer *error);
+
+// The text `verified`, `unverified` or `failed`.
+tr_status tr_verify_signature(const char *did,
+                              size_t did_len,
+                              const void *payload,
+                              size_t payload_len,
+                              const char *signature,
+                              size_t signature_len,
+                              struct tr_buffer *out,
+                              struct tr_buffer *error);
+
+// The did:key of a 32-byte public key.
+tr_status tr_did_from_public_key(const void *key,
+                                 size_t key_len,
+                                 struct tr_buffer *out,
+                                 struct tr_buffer *error);
+
+// The 32-byte public key in a did:key.
+tr_status tr_public_key_from_did(const char *did,
+                                 size_t did_len,
+                                 struct tr_buffer *out,
+                                 struct tr_buffer *error);
+
+// The did:aw of a did:key.
+tr_status tr_stable_id_from_did(const char *did,
+                                size_t did_len,
+                                struct tr_buffer *out,
+                                struct tr_buffer *error);
+
+// A row as `{turn, objects}`; store each object, a string, before the turn. `kind` is `mail`,
+// `chat` or null.
+tr_status tr_aweb_project(const char *row,
+                          size_t row_len,
+                          const char *kind,
+                          size_t kind_len,
+                          struct tr_buffer *out,
+                          struct tr_buffer *error);
+
+// The row that a turn came from. `envelope` is null, or the object of an encrypted message.
+tr_status tr_aweb_unproject(const char *turn,
+                            size_t turn_len,
+                            const char *envelope,
+                            size_t envelope_len,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// The text `verified`, `verified_legacy`, `unverified` or `failed`, as aweb gives it for a row.
+tr_status tr_aweb_verification_status(const char *row,
+                                      size_t row_len,
+                                      struct tr_buffer *out,
+                                      struct tr_buffer *error);
+
+// The bytes that a sender signs, from an object of a message's fields.
+tr_status tr_aweb_canonical_payload(const char *fields,
+                                    size_t fields_len,
+                                    struct tr_buffer *out,
+                                    struct tr_buffer *error);
+
+// The turn for an entry of `account`'s comm log.
+tr_status tr_aweb_project_comm_log(const char *entry,
+                                   size_t entry_len,
+                                   const char *account,
+                                   size_t account_len,
+                                   struct tr_buffer *out,
+                                   struct tr_buffer *error);
+
+// The comm log entry that a turn came from.
+tr_status tr_aweb_unproject_comm_log(const char *turn,
+                                     size_t turn_len,
+                                     struct tr_buffer *out,
+                                     struct tr_buffer *error);
+
+// The turn for an entry of an interaction log. `workspace` may be null.
+tr_status tr_aweb_project_interaction_log(const char *entry,
+                                          size_t entry_len,
+                                          const char *account,
+                                          size_t account_len,
+                                          const char *workspace,
+                                          size_t workspace_len,
+                                          struct tr_buffer *out,
+                                          struct tr_buffer *error);
+
+// The interaction log entry that a turn came from.
+tr_status tr_aweb_unproject_interaction_log(const char *turn,
+                                            size_t turn_len,
+                                            struct tr_buffer *out,
+                                            struct tr_buffer *error);
+
+// Validates a c2c message, and gives its v1 fields as c2c writes them.
+tr_status tr_c2c_parse(const char *message,
+                       size_t message_len,
+                       struct tr_buffer *out,
+                       struct tr_buffer *error);
+
+// As `tr_c2c_parse`, followed by the members of `legacy`, an object or null.
+tr_status tr_c2c_serialize(const char *message,
+                           size_t message_len,
+                           const char *legacy,
+                           size_t legacy_len,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// What a c2c command printed, as `{messages, skipped, errors}`.
+tr_status tr_c2c_read(const char *output,
+                      size_t output_len,
+                      struct tr_buffer *out,
+                      struct tr_buffer *error);
+
+// The turn for a c2c message.
+tr_status tr_c2c_project(const char *message,
+                         size_t message_len,
+                         struct tr_buffer *out,
+                         struct tr_buffer *error);
+
+// The c2c message that a turn came from.
+tr_status tr_c2c_unproject(const char *turn,
+                           size_t turn_len,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// `tr_verify_turn` for each item of an array, on all cores.
+tr_status tr_verify_turns(const char *turns,
+                          size_t turns_len,
+                          const struct tr_progress *progress,
+                          struct tr_buffer *out,
+                          struct tr_buffer *error);
+
+// An array of the status of each row of an array, on all cores.
+tr_status tr_aweb_verification_statuses(const char *rows,
+                                        size_t rows_len,
+                                        const struct tr_progress *progress,
+                                        struct tr_buffer *out,
+                                        struct tr_buffer *error);
+
+// Opens the record in the folder `root`, touching nothing yet. A null `root` or `owner` is chosen
+// as the command chooses it.
+tr_status tr_record_open(const char *root,
+                         size_t root_len,
+                         const char *owner,
+                         size_t owner_len,
+                         struct tr_record **out,
+                         struct tr_buffer *error);
+
+// Null is fine.
+void tr_record_free(struct tr_record *record);
+
+// Null is fine.
+void tr_turns_free(struct tr_turns *turns);
+
+// Appends an array of turns durably, each id once: `{ids, appended, duplicates, errors}`. A bad
+// turn is in `errors` by position, and the rest land.
+tr_status tr_record_append(const struct tr_record *record,
+                           const char *stream,
+                           size_t stream_len,
+                           const char *turns,
+                           size_t turns_len,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// Projects the rows of an exported file. Options: `kind`, `account`, `workspace`.
+tr_status tr_record_import(const struct tr_record *record,
+                           const char *file,
+                           size_t file_len,
+                           const char *options,
+                           size_t options_len,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// A stream's turns as stored, with nothing hidden.
+tr_status tr_record_read_stream(const struct tr_record *record,
+                                const char *stream,
+                                size_t stream_len,
+                                struct tr_turns **out,
+                                struct tr_buffer *error);
+
+// A thread's visible turns, in order.
+tr_status tr_record_thread(const struct tr_record *record,
+                           const char *thread,
+                           size_t thread_len,
+                           struct tr_turns **out,
+                           struct tr_buffer *error);
+
+// The next turn. At the end, `TR_OK` with `out->data` null.
+tr_status tr_turns_next(const struct tr_turns *turns,
+                        struct tr_buffer *out,
+                        struct tr_buffer *error);
+
+// The visible turn with this id or unique prefix, or the text `null`.
+tr_status tr_record_get(const struct tr_record *record,
+                        const char *id,
+                        size_t id_len,
+                        struct tr_buffer *out,
+                        struct tr_buffer *error);
+
+// An array of the ids of all streams.
+tr_status tr_record_streams(const struct tr_record *record,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// An array of hits. Options: `kind`, `thread`, `from`, `role`, `source`, `since`, `before`, `cwd`,
+// `limit`, `sort`.
+tr_status tr_record_search(const struct tr_record *record,
+                           const char *query,
+                           size_t query_len,
+                           const char *options,
+                           size_t options_len,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// An array of sessions, newest first. Options: `since`, `cwd`, `limit`.
+tr_status tr_record_sessions(const struct tr_record *record,
+                             const char *options,
+                             size_t options_len,
+                             const struct tr_progress *progress,
+                             struct tr_buffer *out,
+                             struct tr_buffer *error);
+
+// One pass. Options: `sessions_only`, `aw_only`, `no_index`, `roots`, `comm_log_dir`.
+tr_status tr_record_capture(const struct tr_record *record,
+                            const char *options,
+                            size_t options_len,
+                            const struct tr_progress *progress,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// What `turn-record capture --status` shows.
+tr_status tr_record_status(const struct tr_record *record,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// Writes a transcript. Options: `output` or `to_harness`, and `cwd`, `stream`.
+tr_status tr_record_restore(const struct tr_record *record,
+                            const char *thread,
+                            size_t thread_len,
+                            const char *options,
+                            size_t options_len,
+                            const struct tr_progress *progress,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// A transcript's bytes. Options: `stream`.
+tr_status tr_record_transcript(const struct tr_record *record,
+                               const char *thread,
+                               size_t thread_len,
+                               const char *options,
+                               size_t options_len,
+                               const struct tr_progress *progress,
+                               struct tr_buffer *out,
+                               struct tr_buffer *error);
+
+// Checks everything: `{ok, faults, ...}`. Options: `repair`.
+tr_status tr_record_verify(const struct tr_record *record,
+                           const char *options,
+                           size_t options_len,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// Writes tombstones. Options: `ids`, `thread` or `matching`, and `reason`, `dry_run`.
+tr_status tr_record_forget(const struct tr_record *record,
+                           const char *options,
+                           size_t options_len,
+                           const struct tr_progress *progress,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// Removes what this machine has forgotten.
+tr_status tr_record_compact(const struct tr_record *record,
+                            const struct tr_progress *progress,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// Merges with the replica in `folder`. Options: `recover`.
+tr_status tr_record_sync(const struct tr_record *record,
+                         const char *folder,
+                         size_t folder_len,
+                         const char *options,
+                         size_t options_len,
+                         const struct tr_progress *progress,
+                         struct tr_buffer *out,
+                         struct tr_buffer *error);
+
+// Builds the index anew, and gives its counts.
+tr_status tr_record_reindex(const struct tr_record *record,
+                            const struct tr_progress *progress,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// Makes the key that signs every later turn, and gives its did:key as a JSON string.
+tr_status tr_record_keygen(const struct tr_record *record,
+                           struct tr_buffer *out,
+                           struct tr_buffer *error);
+
+// Stores an object, and gives its `sha256:` reference.
+tr_status tr_record_put_object(const struct tr_record *record,
+                               const void *object,
+                               size_t object_len,
+                               struct tr_buffer *out,
+                               struct tr_buffer *error);
+
+// An object's bytes, checked against its reference.
+tr_status tr_record_get_object(const struct tr_record *record,
+                               const char *reference,
+                               size_t reference_len,
+                               struct tr_buffer *out,
+                               struct tr_buffer *error);
+
+// Whether an object is stored.
+tr_status tr_record_has_object(const struct tr_record *record,
+                               const char *reference,
+                               size_t reference_len,
+                               bool *out,
+                               struct tr_buffer *error);
+
+// The canonical form of any JSON value.
+tr_status tr_canonical_json(const char *json,
+                            size_t json_len,
+                            struct tr_buffer *out,
+                            struct tr_buffer *error);
+
+// The canonical form of a turn without its `id` and `sig`.
+tr_status tr_core_bytes(const char *turn,
+                        size_t turn_len,
+                        struct tr_buffer *out,
+                        struct tr_buffer *error);
+
+// The id that a turn's content gives it: `t1:` and 64 hex digits.
+tr_status tr_turn_id(const char *turn,
+                     size_t turn_len,
+                     struct tr_buffer *out,
+                     struct tr_buffer *error);
+
+// The turn with its id.
+tr_status tr_finish_turn(const char *turn,
+                         size_t turn_len,
+                         struct tr_buffer *out,
+                         struct tr_buffer *error);
+
+// A report on a turn: `{ok, sound, id, reasons, ...}`. A bad turn is `TR_OK` with `ok` false.
+tr_status tr_verify_turn(const char *turn,
+                         size_t turn_len,
+                         struct tr_buffer *out,
+                         struct tr_buffer *error);
+
+// How two copies of a stream, each an array of turns, stand: `{action, shared}`.
+tr_status tr_merge_decide(const char *local,
+                          size_t local_len,
+                          const char *foreign,
+                          size_t foreign_len,
+                          struct tr_buffer *out,
+                          struct tr_buffer *error);
+
+// The record that an object of streams amounts to: `{visible, hidden, rejected}`. `record_owner`
+// may be null.
+tr_status tr_merge_effective(const char *streams,
+                             size_t streams_len,
+                             const char *record_owner,
+                             size_t record_owner_len,
+                             struct tr_buffer *out,
+                             struct tr_buffer *error);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TURNRECORD_H */

@@ -1,0 +1,156 @@
+//! The record's calls by name, with JSON in and JSON out. All three bindings go through here, so
+//! an option or a field of a report exists in every language as soon as it exists in one.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use turnrecord_core::verify::{Verification, verify_turn};
+use turnrecord_core::{Json, Result, aweb, bail, error, json::to_text, rows};
+
+use crate::{Import, Job, Record};
+
+fn options<'t, T: Deserialize<'t>>(text: &'t str) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| {
+        let cause = cause.to_string();
+        // The text was made by a binding, so a place in it means nothing to the caller.
+        error!(
+            InvalidArgument,
+            "invalid options: {}",
+            cause.rsplit_once(" at line ").map_or(&*cause, |(what, _)| what)
+        )
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoOptions {}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct VerifyOptions {
+    repair: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct SyncOptions {
+    recover: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ReadAllOptions {
+    with_sessions: bool,
+}
+
+fn reply(outcome: Result<impl Serialize>) -> Result<String> {
+    outcome.map(|report| to_text(&report))
+}
+
+impl Record {
+    /// Makes the call `name`. `subject` is what it is about (a stream, an id, a query, a thread
+    /// or a folder), and `input` is a JSON object of options, or for a batch a JSON array.
+    pub fn call(&self, name: &str, subject: &str, input: &str, job: &Job) -> Result<String> {
+        let no_options = || options::<NoOptions>(input);
+        match name {
+            "append" => reply(self.append(subject, &parse_each(input, job)?, job)),
+            "merge_copy" => reply(self.merge_copy(subject, &Json::parse(input)?, job)),
+            "capture" => reply(self.capture(&options(input)?, job)),
+            "capture_log" => {
+                reply(self.capture_log(&PathBuf::from(subject), &options::<Import>(input)?, job))
+            }
+            "search" => reply(self.search(subject, &options(input)?, job).map(|found| found.hits)),
+            "sessions" => reply(self.sessions(&options(input)?, job)),
+            "read_all" => reply(self.read_all(options::<ReadAllOptions>(input)?.with_sessions)),
+            "verify" => reply(self.verify(options::<VerifyOptions>(input)?.repair, job)),
+            "forget" => reply(self.forget(&options(input)?, job)),
+            "sync" => {
+                reply(self.sync(subject.as_ref(), options::<SyncOptions>(input)?.recover, job))
+            }
+            "restore" => {
+                let options: crate::Restore = options(input)?;
+                if options.output.is_none() && !options.to_harness {
+                    bail!(InvalidArgument, "give an output file or to_harness");
+                }
+                reply(self.restore(subject, &options, &mut std::io::sink(), job))
+            }
+            _ => no_options().and_then(|_| self.call_without_options(name, subject, job)),
+        }
+    }
+
+    fn call_without_options(&self, name: &str, subject: &str, job: &Job) -> Result<String> {
+        match name {
+            "get" => reply(self.get(subject, job)),
+            "streams" => reply(self.streams()),
+            "session_streams" => reply(self.session_streams(subject)),
+            "owner" => reply(self.owner()),
+            "authority" => reply(self.authority()),
+            "status" => reply(self.status(job)),
+            "compact" => reply(self.compact(job)),
+            "keygen" => reply(self.create_signing_key().map(|key| key.did_key())),
+            "counts" => reply(self.counts(job)),
+            "reindex" => reply(self.reindex(job).map(|(counts, _)| counts)),
+            "update_index" => reply(self.update_index(job)),
+            "drop_index" => reply(self.drop_index()),
+            "ignore_patterns" => reply(self.ignore().map(|ignore| ignore.patterns().to_vec())),
+            "has_object" => reply(subject.parse().map(|object| self.has_object(object))),
+            "journal_path" => reply(
+                self.resolve(&subject.parse()?)
+                    .map(|stream| self.journal_path(&stream).display().to_string()),
+            ),
+            "paths" => reply(Ok(json!({
+                "root": self.root().to_string_lossy(),
+                "streams": self.streams_folder().to_string_lossy(),
+                "ignore": self.ignore_path().to_string_lossy(),
+            }))),
+            _ => bail!(InvalidArgument, "no call is named {name}"),
+        }
+    }
+
+    /// [`Record::import`] with JSON options and a JSON report.
+    pub fn call_import(&self, file: &[u8], input: &str, job: &Job) -> Result<String> {
+        reply(self.import(file, &options(input)?, job))
+    }
+
+    /// The transcript of `thread` as bytes.
+    pub fn call_restore(&self, thread: &str, input: &str, job: &Job) -> Result<Vec<u8>> {
+        let mut transcript = Vec::new();
+        self.restore(thread, &options(input)?, &mut transcript, job).map(|_| transcript)
+    }
+
+    /// Each turn of a thread, or each line of a stream, as JSON text.
+    pub fn call_iterate(&self, name: &str, subject: &str, job: &Job) -> Result<Turns> {
+        if name == "read_stream" {
+            return Ok(Box::new(self.read_stream(subject)?));
+        }
+        let thread = self.thread(subject, crate::Order::Time, job)?;
+        // What is sound comes first, and then the reason why it may not be all.
+        let damage = thread
+            .problems
+            .first()
+            .map(|problem| Err(error!(CorruptJournal, "{}", problem.message)));
+        Ok(Box::new(thread.map(reply).chain(damage)))
+    }
+}
+
+pub type Turns = Box<dyn Iterator<Item = Result<String>> + Send>;
+
+/// The items of a JSON array, each parsed on its own so that a bad one spoils no other.
+pub fn parse_each<'t>(array: &'t str, job: &Job) -> Result<Vec<Result<Json<'t>>>> {
+    job.map(&rows::items(array)?, |item| Json::parse(item))
+}
+
+/// The report on each of `turns`, on all cores.
+pub fn verify_turns(turns: &[Result<Json<'_>>], job: &Job) -> Result<String> {
+    job.begin("verify", turns.len() as u64);
+    reply(job.map(turns, |turn| {
+        turn.as_ref().map_or_else(|error| Verification::unreadable(error.clone()), verify_turn)
+    }))
+}
+
+/// The status of each of `rows`, on all cores. One that cannot be read has failed.
+pub fn verification_statuses(rows: &[Result<Json<'_>>], job: &Job) -> Result<String> {
+    job.begin("verify", rows.len() as u64);
+    reply(job.map(rows, |row| aweb::row_verdict(row.as_ref().unwrap_or(&Json::Null)).status))
+}
