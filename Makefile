@@ -1,0 +1,108 @@
+# `make setup`, then `make demo` or `make test`. docs/architecture.md lists the other targets.
+
+PREFIX ?= /usr/local
+PYTHON ?= python3
+# What `install` and the package tests build. Everything else uses the dev profile.
+PROFILE ?= release
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+DEV := $(TARGET)/debug
+BUILT := $(TARGET)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+VENV := .venv/bin
+NPM := node_modules/.bin
+
+ifeq ($(shell uname),Darwin)
+SO := dylib
+SONAME := libturnrecord.0.dylib
+STATIC_LIBS := -liconv -framework CoreFoundation
+else
+SO := so
+SONAME := libturnrecord.so.0
+STATIC_LIBS := -lpthread -ldl -lm
+endif
+
+# Replaces a file by renaming, since writing over a loaded library crashes its process.
+place = cp $(1) $(2).new && mv $(2).new $(2)
+
+.PHONY: setup build demo test test-packages test-crashes lint format header vectors bench fuzz install
+
+setup: build
+
+.venv/installed: requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(VENV)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+node_modules/installed: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+build: .venv/installed node_modules/installed
+	cargo build --locked --workspace
+	ln -sf libturnrecord.$(SO) $(DEV)/$(SONAME)
+	$(call place,$(DEV)/libturnrecord_python.$(SO),bindings-python/python/turnrecord/_native.abi3.so)
+	$(call place,$(DEV)/libturnrecord_node.$(SO),bindings-node/turnrecord.node)
+	$(NPM)/tsc -p bindings-node
+
+demo: build
+	@examples/demo.sh $(DEV)
+
+test: build
+	cargo test --locked --workspace
+	node --test tests/node/*.test.mjs
+	$(VENV)/pytest
+
+# `make test` installs a wheel, a tarball and the C library. This adds the sdist and git URLs.
+test-packages: build
+	ALL_PACKAGES=1 $(VENV)/pytest tests/test_packages.py
+
+test-crashes: build
+	KILLS=50 $(VENV)/pytest tests/test_crashes.py
+
+lint: build
+	cargo fmt --all --check
+	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p turnrecord-ffi --no-default-features -- -D warnings
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	PYTHONPATH=bindings-python/python $(VENV)/python -m mypy.stubtest --mypy-config-file pyproject.toml turnrecord._native
+	$(NPM)/biome check --error-on-warnings
+
+format: .venv/installed node_modules/installed
+	cargo fmt --all
+	rustfmt --edition 2024 fuzz/fuzz_targets/*.rs
+	$(VENV)/ruff check --fix-only --quiet
+	$(VENV)/ruff format --quiet
+	$(NPM)/biome check --write
+
+header:
+	WRITE_HEADER=1 cargo test --locked --workspace --test header
+
+vectors: .venv/installed
+	$(VENV)/python vectors/generate.py
+
+# ARGS takes --reference DIR, --node PATH and a choice of suites; see bench/run.py --help.
+bench: build
+	cargo build --locked --release --workspace
+	$(VENV)/python bench/run.py --built $(TARGET)/release $(ARGS)
+
+SECONDS ?= 300
+fuzz:
+	for target in $$(cargo fuzz list); do \
+	  RUSTC_BOOTSTRAP=1 cargo fuzz run --target-dir $(TARGET) $$target -- -max_total_time=$(SECONDS) -dict=fuzz/words.dict || exit 1; \
+	done
+
+# Installs libturnrecord. The command comes with `cargo install --path cli`, pip or npm.
+LIB = $(DESTDIR)$(PREFIX)/lib
+install:
+	cargo build --locked --profile $(PROFILE) $(or $(PACKAGES),-p turnrecord-ffi)
+	install -d "$(DESTDIR)$(PREFIX)/include" "$(LIB)/pkgconfig"
+	install -m 644 include/turnrecord.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 755 $(BUILT)/libturnrecord.$(SO) "$(LIB)/$(SONAME)"
+	ln -sf $(SONAME) "$(LIB)/libturnrecord.$(SO)"
+	install -m 644 $(BUILT)/libturnrecord.a "$(LIB)"
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' -e 's|@STATIC_LIBS@|$(STATIC_LIBS)|' \
+	  ffi/turnrecord.pc.in > "$(LIB)/pkgconfig/turnrecord.pc"

@@ -1,0 +1,102 @@
+use proptest::prelude::*;
+use turnrecord_core::merge::{self, Gap, Relation, Secret, plan_mending};
+use turnrecord_core::tombstone::{Authority, Claim, Tombstones};
+use turnrecord_core::{Digest, Turn};
+
+use crate::{line_of, note, seeded};
+
+type Copy = Vec<Vec<u8>>;
+
+fn copy(texts: impl IntoIterator<Item = impl ToString>) -> Copy {
+    texts.into_iter().map(|text| line_of(&note(&text.to_string()))).collect()
+}
+
+fn relation(local: &Copy, foreign: &Copy) -> Relation {
+    merge::decide(&mut local.iter(), &mut foreign.iter()).unwrap().action
+}
+
+fn merged(local: &Copy, foreign: &Copy) -> Copy {
+    let decision = merge::decide(&mut local.iter(), &mut foreign.iter()).unwrap();
+    let suffix = if decision.action == Relation::Extend {
+        &foreign[decision.shared as usize..]
+    } else {
+        &[]
+    };
+    [local, suffix].concat()
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn merging_prefixes_is_commutative_associative_and_idempotent(lengths in prop::array::uniform3(0..8_usize)) {
+        let [a, b, c] = lengths.map(|length| copy(0..length));
+        prop_assert_eq!(merged(&a, &b), merged(&b, &a));
+        prop_assert_eq!(merged(&merged(&a, &b), &c), merged(&a, &merged(&b, &c)));
+        prop_assert_eq!(&merged(&a, &a), &a);
+        prop_assert_eq!(merged(&a, &b).len(), a.len().max(b.len()));
+    }
+
+    #[test]
+    fn a_secret_is_found_at_any_depth_of_escaping(secret in "[a-z](?s:.){2,12}[a-z]", depth in 0..4) {
+        let escape = |text: String| serde_json::to_string(&text).unwrap();
+        let hidden = (0..depth).fold(format!("key: {secret}."), |text, _| escape(text));
+        prop_assert!(Secret::new(&secret).unwrap().is_in(hidden.as_bytes()));
+    }
+}
+
+#[test]
+fn copies_are_compared_by_id() {
+    let respelt = vec![note("a").json().to_string().into_bytes()];
+    assert_eq!(relation(&copy(["a"]), &respelt), Relation::Equal);
+    assert_eq!(relation(&copy(["a", "b"]), &copy(["a", "c", "d"])), Relation::Diverged);
+    assert_eq!(relation(&copy(["a"]), &vec![b"junk".to_vec()]), Relation::Damaged);
+}
+
+#[test]
+fn a_generation_is_superseded_only_if_nothing_visible_would_go() {
+    let mut tombstones = Tombstones::new(Authority::default());
+    let superseded = |old: &Copy, new: &Copy, tombstones: &_| {
+        merge::is_superseded(&mut old.iter(), &mut new.iter(), tombstones).unwrap()
+    };
+    assert!(!superseded(&copy(["a", "b"]), &copy(["b"]), &tombstones));
+
+    let owner = "desk".parse().unwrap();
+    let claim = Claim::against(&note("a"), &owner, "person");
+    let tombstone = Turn::finish(claim.to_core("ts", None), None).unwrap();
+    tombstones.add(Claim::of(&tombstone).unwrap(), &"desk~t".parse().unwrap());
+    assert!(superseded(&copy(["a", "b"]), &copy(["b", "c"]), &tombstones));
+
+    tombstones.add(Claim::against(&tombstone, &owner, "person"), &"desk~t".parse().unwrap());
+    assert!(
+        tombstones.hides(&tombstone)
+            && !superseded(&vec![line_of(&tombstone)], &Copy::new(), &tombstones)
+    );
+}
+
+#[test]
+fn gaps_are_filled_between_their_neighbours() {
+    let ids = |lines: &str| {
+        lines.bytes().map(|line| (line != b'?').then(|| Digest::of(&[line]))).collect::<Vec<_>>()
+    };
+    let fills = |damaged, other| {
+        plan_mending(&ids(damaged), &ids(other))
+            .into_iter()
+            .map(|Gap { fill, .. }| fill)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(fills("a?d", "abcd"), [Some(1..3)], "two lines joined");
+    assert_eq!(fills("??b?", "abcd"), [Some(0..1), Some(2..3)], "a line split, and the last");
+    assert_eq!(fills("a?b", "ab"), [Some(1..1)], "junk put in");
+    assert_eq!(fills("a?c", "ab"), [Some(1..2)], "a shorter copy that just covers it");
+    assert_eq!(fills("a?c?", "a?c"), [None, None], "damaged there too, and too short");
+    assert_eq!(fills("a?c", "xyz"), [None], "another stream");
+}
+
+#[test]
+fn a_secret_is_found_as_other_programs_escape_it() {
+    let secret = Secret::new("\u{feff}pé/😀\r\nx\r\n").unwrap();
+    assert!(secret.is_in(br"p\\u00E9\\/\\ud83d\\ude00\\r\\nx"));
+    assert!(!secret.is_in("pé/😀x".as_bytes()));
+    assert!(Secret::new(" ab \n").is_err());
+}

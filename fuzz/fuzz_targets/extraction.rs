@@ -1,0 +1,31 @@
+//! Any line is projected with nothing lost, and its text splits into words in order.
+#![no_main]
+
+use turnrecord_core::Turn;
+use turnrecord_core::harness::{Content, HARNESSES};
+use turnrecord_core::search::Words;
+use turnrecord_core::session::{RawLine, Session, SessionLine};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let line = RawLine::new(bytes);
+    let ts = line.stamp().unwrap_or_default();
+    for harness in HARNESSES {
+        let session = Session::new(harness, "s");
+        let stored = Turn::finish(session.core("desk", 1, &ts, &line), None).unwrap().to_line();
+        let turn = Turn::parse(&stored).unwrap();
+        assert!(SessionLine::of(turn.json()).unwrap().is(bytes));
+        let content = Content::of(turn.json());
+        let _ = (content.prompt(), content.title(), content.working_folder());
+        for part in content.parts() {
+            let mut end = 0;
+            for (word, place) in Words::new(&part.text) {
+                assert!(
+                    !word.is_empty()
+                        && place.start >= end
+                        && part.text.get(place.clone()).is_some()
+                );
+                end = place.end;
+            }
+        }
+    }
+});

@@ -1,0 +1,134 @@
+//! Published transcripts, and a record that the JS reference wrote. Both are in `../shared`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use turnrecord_core::{Code, Digest};
+use turnrecord_store::Restore;
+
+use crate::machine::{Machine, append, job, said, tree};
+
+fn shared(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus").join(name);
+    if !path.exists() {
+        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
+        eprintln!("skipped: {} is missing", path.display());
+        return None;
+    }
+    Some(path)
+}
+
+fn unpacked(name: &str, owner: &'static str) -> Option<Machine> {
+    let machine = Machine::new(owner);
+    assert!(
+        std::process::Command::new("tar")
+            .arg("xzf")
+            .arg(shared(name)?)
+            .current_dir(machine.home.path())
+            .status()
+            .unwrap()
+            .success()
+    );
+    for folder in [".claude", ".config"]
+        .into_iter()
+        .filter(|folder| machine.path("home").join(folder).exists())
+    {
+        fs::rename(machine.path("home").join(folder), machine.path(folder)).unwrap();
+    }
+    Some(machine)
+}
+
+#[test]
+fn real_transcripts_get_the_references_ids_and_come_back_whole() {
+    let Some(machine) = unpacked("real-home.tar.gz", "ref") else { return };
+    let with_newline =
+        |bytes: Vec<u8>| [bytes.strip_suffix(b"\n").unwrap_or(&bytes), b"\n"].concat();
+    let mut files = tree(machine.home.path());
+    let held = machine.pass().held;
+    files.retain(|path, bytes| {
+        path.extension().is_some_and(|end| end == "jsonl")
+            && !bytes.is_empty()
+            && !held.iter().any(|file| Path::new(file).ends_with(path))
+    });
+    let transcripts: BTreeSet<_> = files.into_values().map(with_newline).collect();
+
+    let row = |stream: &String| {
+        let ids: Vec<_> = machine
+            .turns(stream)
+            .iter()
+            .map(|turn| format!("{}\n", turn["id"].as_str().unwrap()))
+            .collect();
+        format!("{stream}\t{}\t{}", ids.len(), Digest::of(ids.concat().as_bytes()))
+    };
+    let expected = fs::read_to_string(shared("reference-ids.tsv").unwrap()).unwrap();
+    assert_eq!(
+        machine.streams().iter().map(row).collect::<Vec<_>>(),
+        expected.lines().skip(1).collect::<Vec<_>>()
+    );
+    assert!(
+        machine
+            .streams()
+            .iter()
+            .map(|stream| machine.text(stream).into_bytes())
+            .collect::<BTreeSet<_>>()
+            == transcripts
+    );
+
+    let journals = machine.journals();
+    machine.record.drop_index().unwrap();
+    assert!(machine.capture() == 0 && machine.journals() == journals);
+
+    [".claude", ".codex", ".pi"]
+        .iter()
+        .for_each(|folder| fs::remove_dir_all(machine.path(folder)).unwrap());
+    let restore = |stream: &String| {
+        let mut transcript = Vec::new();
+        machine
+            .record
+            .restore(
+                machine.turns(stream)[0]["thread"].as_str().unwrap(),
+                &Restore::default(),
+                &mut transcript,
+                &job(),
+            )
+            .unwrap();
+        transcript
+    };
+    assert!(machine.streams().iter().map(restore).collect::<BTreeSet<_>>() == transcripts);
+}
+
+const SESSION: &str = "11111111-2222-4333-8444-555555555555";
+
+#[test]
+fn the_references_record_opens_hides_and_grows() {
+    let Some(laptop) = unpacked("js-record.tar.gz", "laptop") else { return };
+    let (stream, before) = (format!("laptop~cc.{SESSION}"), laptop.journals());
+    assert_eq!((laptop.capture(), laptop.journals(), laptop.faults()), (0, before, vec![]));
+    assert_eq!(
+        [laptop.find("cafe").len(), laptop.find("approved").len(), laptop.find("marmalade").len()],
+        [1, 1, 0]
+    );
+    assert_eq!(laptop.thread(&format!("cc:session:{SESSION}")).len(), 4);
+    assert_eq!(
+        laptop.record.show(&laptop.id(&stream, 2).to_string(), &job()).unwrap_err().code(),
+        Code::Forgotten
+    );
+
+    append(&laptop.path(&format!(".claude/projects/-work-shop/{SESSION}.jsonl")), said("more"));
+    assert_eq!((laptop.capture(), laptop.turns(&stream).len()), (1, 6));
+
+    assert_eq!(laptop.compact().erased, 1);
+    laptop.record.drop_index().unwrap();
+    assert_eq!((laptop.capture(), laptop.files_with("marmalade")), (0, vec![]));
+}
+
+#[test]
+fn the_references_home_gives_the_ids_in_its_record() {
+    let Some(laptop) = unpacked("js-record.tar.gz", "laptop") else { return };
+    let streams = [format!("laptop~cc.{SESSION}"), "laptop~aw".to_owned()];
+    let theirs = streams.each_ref().map(|stream| laptop.turns(stream));
+    fs::remove_dir_all(laptop.record.root()).unwrap();
+    laptop.capture();
+    assert_eq!(streams.map(|stream| laptop.turns(&stream)), theirs);
+}

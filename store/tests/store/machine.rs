@@ -1,0 +1,239 @@
+//! A scratch machine: a home of its own, and a record in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use turnrecord_core::{Json, Turn, TurnId, object};
+use turnrecord_store::{
+    Capture, Captured, Compacted, Environment, Forget, Job, Order, Record, Search, Synced,
+};
+
+pub struct Machine {
+    pub home: TempDir,
+    pub record: Record,
+    pub owner: &'static str,
+}
+
+pub fn job() -> Job {
+    Job::default()
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// A transcript line, newline included.
+pub fn said(text: &str) -> String {
+    format!(
+        "{}\n",
+        json!({"type": "user", "cwd": "/work/shop", "timestamp": "2026-04-01T08:00:00Z", "message": {"content": text}})
+    )
+}
+
+pub fn lines(texts: &[&str]) -> String {
+    texts.iter().map(|text| said(text)).collect()
+}
+
+pub fn note(from: &str, text: &str) -> Json<'static> {
+    let provenance = object! { "source" => "test", "fidelity" => "verbatim" };
+    let body = object! { "text" => text };
+    object! { "v" => 1, "ts" => "2026-04-01T08:00:00Z", "from" => from, "kind" => "note", "thread" => "t:notes:1", "body" => body, "provenance" => provenance }.into_owned()
+}
+
+pub fn tombstone(from: &str, target: TurnId) -> Json<'static> {
+    let mut turn = note(from, "");
+    turn.set("kind", "tombstone");
+    turn.remove("thread");
+    turn.set(
+        "links",
+        Json::Array(vec![object! { "rel" => "tombstones", "ref" => target.to_string() }]),
+    );
+    turn
+}
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+pub fn append(path: &Path, content: impl AsRef<[u8]>) {
+    fs::OpenOptions::new().append(true).open(path).unwrap().write_all(content.as_ref()).unwrap();
+}
+
+pub fn replace_in(path: &Path, old: &str, new: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(old), "{old} is not in {}", path.display());
+    // Later than any stamp that was taken of it, however coarse the clock.
+    let later = fs::metadata(path).unwrap().modified().unwrap() + std::time::Duration::from_secs(1);
+    fs::write(path, text.replacen(old, new, 1)).unwrap();
+    fs::File::open(path).unwrap().set_modified(later).unwrap();
+}
+
+/// Every file below `folder`, by relative path.
+pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = PathBuf::from(entry.file_name());
+        if entry.file_type().unwrap().is_dir() {
+            files.extend(
+                tree(&entry.path()).into_iter().map(|(path, bytes)| (name.join(path), bytes)),
+            );
+        } else {
+            files.insert(name, fs::read(entry.path()).unwrap());
+        }
+    }
+    files
+}
+
+impl Machine {
+    pub fn new(owner: &'static str) -> Self {
+        Self::of_person(owner, "person")
+    }
+
+    pub fn of_person(owner: &'static str, login: &str) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let environment =
+            Environment::fixed([("HOME", home.path().as_os_str()), ("USER", login.as_ref())]);
+        let record = Record::open(home.path().join("record"))
+            .with_owner(Some(owner))
+            .with_environment(environment);
+        Self { home, record, owner }
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.home.path().join(relative)
+    }
+
+    pub fn transcript(&self, id: &str) -> PathBuf {
+        self.path(&format!(".claude/projects/p/{id}.jsonl"))
+    }
+
+    pub fn journal(&self, stream: &str) -> PathBuf {
+        self.record.journal_path(&stream.parse().unwrap())
+    }
+
+    pub fn pass(&self) -> Captured {
+        self.record.capture(&Capture { no_index: true, ..Capture::default() }, &job()).unwrap()
+    }
+
+    /// One pass in which nothing fails. Returns the turns added.
+    pub fn capture(&self) -> u64 {
+        let report = self.pass();
+        assert_eq!(report.failed, []);
+        report.appended
+    }
+
+    /// Writes the transcript of session `s`, and captures.
+    pub fn capture_text(&self, text: impl AsRef<[u8]>) -> u64 {
+        write(&self.transcript("s"), text);
+        self.capture()
+    }
+
+    pub fn streams(&self) -> Vec<String> {
+        self.record.streams().unwrap().iter().map(ToString::to_string).collect()
+    }
+
+    pub fn turns(&self, stream: &str) -> Vec<Value> {
+        self.record
+            .read_stream(stream)
+            .unwrap()
+            .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+            .collect()
+    }
+
+    pub fn id(&self, stream: &str, place: usize) -> TurnId {
+        self.turns(stream)[place]["id"].as_str().unwrap().parse().unwrap()
+    }
+
+    /// The transcript that a stream holds.
+    pub fn text(&self, stream: &str) -> String {
+        self.turns(stream)
+            .iter()
+            .map(|turn| format!("{}\n", turn["body"]["line"].as_str().unwrap()))
+            .collect()
+    }
+
+    pub fn add(&self, source: &str, turn: Json<'_>) -> TurnId {
+        let report =
+            self.record.append(&format!("{}~{source}", self.owner), &[Ok(turn)], &job()).unwrap();
+        report.ids[0].unwrap_or_else(|| panic!("{:?}", report.errors))
+    }
+
+    pub fn add_note(&self, text: &str) -> TurnId {
+        self.add("notes", note(self.owner, text))
+    }
+
+    /// The snippets of a search, sorted.
+    pub fn find(&self, query: &str) -> Vec<String> {
+        self.find_with(query, Search { limit: Some(1000), ..Search::default() })
+    }
+
+    pub fn find_with(&self, query: &str, options: Search) -> Vec<String> {
+        let mut snippets: Vec<_> = self
+            .record
+            .search(query, &options, &job())
+            .unwrap()
+            .hits
+            .into_iter()
+            .map(|hit| hit.snip)
+            .collect();
+        snippets.sort();
+        snippets
+    }
+
+    pub fn thread(&self, thread: &str) -> Vec<Turn<'static>> {
+        self.record.thread(thread, Order::Time, &job()).unwrap().map(Result::unwrap).collect()
+    }
+
+    pub fn forget(&self, id: TurnId) {
+        self.record
+            .forget(&Forget { ids: vec![id.to_string()], ..Forget::default() }, &job())
+            .unwrap();
+    }
+
+    pub fn compact(&self) -> Compacted {
+        let report = self.record.compact(&job()).unwrap();
+        assert_eq!(report.problems, []);
+        report
+    }
+
+    pub fn try_sync(&self, other: &Self) -> Synced {
+        self.record.sync(other.record.root(), false, &job()).unwrap()
+    }
+
+    pub fn sync(&self, other: &Self) -> Synced {
+        let report = self.try_sync(other);
+        assert_eq!(report.problems, []);
+        report
+    }
+
+    /// The codes of `verify`'s faults.
+    pub fn faults(&self) -> Vec<String> {
+        self.record
+            .verify(false, &job())
+            .unwrap()
+            .faults
+            .into_iter()
+            .map(|fault| fault.code)
+            .collect()
+    }
+
+    pub fn journals(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        tree(&self.record.streams_folder())
+    }
+
+    /// The files under the root that hold `text`.
+    pub fn files_with(&self, text: &str) -> Vec<PathBuf> {
+        let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        tree(self.record.root())
+            .into_iter()
+            .filter(|(_, bytes)| holds(bytes))
+            .map(|(path, _)| path)
+            .collect()
+    }
+}

@@ -1,0 +1,144 @@
+/* The C contract. HOME must be a scratch copy of the sample home. */
+#include <assert.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <turnrecord.h>
+
+#define TEXT(string) string, strlen(string)
+#define SHOP "cc:session:5a1e0000-0000-4000-8000-000000000001"
+#define NOTE                                                                                       \
+    "{\"v\":1,\"ts\":\"t\",\"from\":\"desk\",\"kind\":\"note\",\"body\":{\"text\":\"word %d\"},"   \
+    "\"provenance\":{\"source\":\"test\",\"fidelity\":\"verbatim\"}}"
+
+/* The call must succeed, and give `out` with `part` in it. */
+#define GIVES(part, function, ...)                                                                 \
+    do {                                                                                           \
+        tr_buffer out;                                                                             \
+        assert(function(__VA_ARGS__, &out, NULL) == TR_OK);                                        \
+        assert(out.data[out.len] == 0 && strstr(out.data, part));                                  \
+        tr_buffer_free(&out);                                                                      \
+    } while (0)
+
+/* The call must fail with `status` and a message, and leave `out` alone. */
+#define FAILS(status, function, ...)                                                               \
+    do {                                                                                           \
+        tr_buffer out = {NULL, 7}, error;                                                          \
+        assert(function(__VA_ARGS__, &out, &error) == status);                                     \
+        assert(out.len == 7 && error.len == strlen(error.data) && error.len > 0);                  \
+        tr_buffer_free(&error);                                                                    \
+    } while (0)
+
+static tr_record *record;
+
+static void bad_input_is_a_status(void) {
+    enum { DEPTH = 10000 };
+    char *nested = malloc(2 * DEPTH);
+    memset(nested, '[', DEPTH);
+    memset(nested + DEPTH, ']', DEPTH);
+    FAILS(TR_TOO_DEEP, tr_canonical_json, nested, 2 * DEPTH);
+    free(nested);
+    FAILS(TR_LONE_SURROGATE, tr_canonical_json, TEXT("\"\\ud83d\""));
+    FAILS(TR_INVALID_JSON, tr_canonical_json, TEXT("\"\xed\xa0\xbd\""));
+    FAILS(TR_INVALID_TURN, tr_turn_id, TEXT("7"));
+    FAILS(TR_INVALID_KEY, tr_key_did, TEXT("short"));
+    FAILS(TR_INVALID_ARGUMENT, tr_record_search, record, TEXT("a"), TEXT("{\"limit\":\"x\"}"), NULL);
+    assert(tr_test_panic(NULL) == TR_INTERNAL);
+    assert(!strcmp(tr_status_name(TR_INTERNAL), "internal") && !strcmp(tr_status_name(-1), "unknown"));
+}
+
+static void null_pointers_are_refused(void) {
+    FAILS(TR_INVALID_ARGUMENT, tr_turn_id, NULL, 2);
+    FAILS(TR_INVALID_ARGUMENT, tr_turn_id, "{}", (size_t)-1);
+    FAILS(TR_INVALID_JSON, tr_turn_id, NULL, 0);
+    FAILS(TR_INVALID_ARGUMENT, tr_sign, NULL, 32, NULL, 0);
+    FAILS(TR_INVALID_ARGUMENT, tr_record_compact, NULL, NULL);
+    FAILS(TR_INVALID_ARGUMENT, tr_turns_next, NULL);
+    assert(tr_turn_id(TEXT("{}"), NULL, NULL) == TR_INVALID_ARGUMENT);
+    assert(tr_record_open(NULL, 0, NULL, 0, NULL, NULL) == TR_INVALID_ARGUMENT);
+    tr_buffer_free(NULL);
+    tr_record_free(NULL);
+    tr_turns_free(NULL);
+}
+
+/* Each input ends where its allocation does, so valgrind sees any read past it. */
+static void inputs_need_no_terminator(void) {
+    for (size_t length = 2; length < 80; length++) {
+        char *text = memset(malloc(length), 'a', length);
+        text[0] = text[length - 1] = '"';
+        GIVES("\"", tr_canonical_json, text, length);
+        free(text);
+    }
+}
+
+static bool count_calls(void *calls, const char *stage, uint64_t done, uint64_t total) {
+    ++*(int *)calls;
+    return stage != NULL && done <= total;
+}
+
+static void a_record_lives_its_whole_life(void) {
+    int calls = 0, turns_read = 0;
+    tr_progress progress = {count_calls, &calls};
+    tr_buffer turn, reference;
+    tr_turns *turns;
+    bool stored;
+
+    GIVES("did:key:z", tr_record_keygen, record);
+    GIVES("\"appended\":19", tr_record_capture, record, NULL, 0, &progress);
+    assert(calls > 0);
+    GIVES("café", tr_record_search, record, TEXT("cafe"), NULL, 0, NULL);
+    GIVES("Fix checkout rounding", tr_record_sessions, record, NULL, 0, NULL);
+    GIVES("permission-mode", tr_record_transcript, record, TEXT(SHOP), NULL, 0, NULL);
+    GIVES("\"tombstones\":1", tr_record_forget, record, TEXT("{\"matching\":\"café\"}"), NULL);
+    GIVES("\"erased\":1", tr_record_compact, record, NULL);
+    GIVES("\"forgotten\":1", tr_record_restore, record, TEXT(SHOP), TEXT("{\"output\":\"out\"}"), NULL);
+    GIVES("\"turns\":19", tr_record_sync, record, TEXT("copy"), NULL, 0, NULL);
+    GIVES("\"ok\":true", tr_record_verify, record, NULL, 0, NULL);
+    GIVES("desk~tombstones", tr_record_streams, record);
+    GIVES("null", tr_record_get, record, TEXT("t1:0000"));
+    GIVES("\"index\":0", tr_record_import, record, TEXT("{}"), TEXT("{\"kind\":\"c2c\"}"), NULL);
+    GIVES("[\"unverified\",\"failed\"]", tr_aweb_verification_statuses, TEXT("[{},7]"), NULL);
+    GIVES("lone_surrogate", tr_verify_turns, TEXT("[{},\"\\ud83d\"]"), NULL);
+
+    assert(tr_record_thread(record, TEXT(SHOP), &turns, NULL) == TR_OK);
+    while (tr_turns_next(turns, &turn, NULL) == TR_OK && turn.data) {
+        GIVES("\"ok\":true", tr_verify_turn, turn.data, turn.len);
+        tr_buffer_free(&turn);
+        turns_read++;
+    }
+    tr_turns_free(turns);
+    assert(turns_read == 5);
+
+    assert(tr_record_put_object(record, "a\0b", 3, &reference, NULL) == TR_OK);
+    assert(tr_record_has_object(record, reference.data, reference.len, &stored, NULL) == TR_OK && stored);
+    GIVES("a", tr_record_get_object, record, reference.data, reference.len);
+    tr_buffer_free(&reference);
+    tr_buffer_free(&reference);
+}
+
+static void *append_and_search(void *unused) {
+    for (int number = 0; number < 3; number++) {
+        char batch[512];
+        snprintf(batch, sizeof batch, "[" NOTE "]", number);
+        GIVES("\"errors\":[]", tr_record_append, record, TEXT("desk~notes"), TEXT(batch), NULL);
+    }
+    GIVES("word 2", tr_record_search, record, TEXT("word"), NULL, 0, NULL);
+    return unused;
+}
+
+int main(void) {
+    pthread_t threads[3];
+    assert(!strcmp(tr_version(), TR_VERSION));
+    assert(tr_record_open(NULL, 0, TEXT("desk"), &record, NULL) == TR_OK);
+    bad_input_is_a_status();
+    null_pointers_are_refused();
+    inputs_need_no_terminator();
+    a_record_lives_its_whole_life();
+    for (int i = 0; i < 3; i++) assert(!pthread_create(&threads[i], NULL, append_and_search, NULL));
+    for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+    GIVES("\"turns\":22", tr_record_reindex, record, NULL);
+    tr_record_free(record);
+    puts("ok");
+    return 0;
+}

@@ -1,0 +1,111 @@
+"""Hooks and the watcher."""
+
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from conftest import eventually
+
+
+@contextmanager
+def watching(machine, **options):
+    watcher = machine.start("capture", "--watch", **options)
+    try:
+        eventually(lambda: machine.json("capture", "--status")["last_pass"])
+        yield watcher
+        watcher.send_signal(signal.SIGTERM)
+        assert watcher.wait(30) == 0
+    finally:
+        watcher.kill()
+
+
+def captured(machine):
+    return sum(journal.count(b"\n") for journal in machine.journals().values())
+
+
+def test_a_hook_leaves_a_request_with_the_running_pass_and_returns(desk):
+    desk.say("first")
+    desk.root.mkdir()
+    # The root's lock holds the first pass up for as long as this test likes.
+    root = os.open(desk.root, os.O_RDONLY)
+    fcntl.flock(root, fcntl.LOCK_EX)
+    running = desk.start("capture")
+    eventually((desk.root / "index/turnrecord/requests").exists)
+    time.sleep(0.2)
+    desk.write("elsewhere/projects/p/other.jsonl", desk.say().read_text())
+    desk.run(
+        "capture", "--hook", env={**desk.env, "CLAUDE_CONFIG_DIR": str(desk.home / "elsewhere")}
+    )
+    assert captured(desk) == 0
+    os.close(root)
+    assert (running.wait(30), captured(desk)) == (0, 2)
+
+
+def test_fifty_hooks_and_a_watcher_lose_and_double_nothing(desk, laptop):
+    with watching(desk):
+        hooks = []
+        for number in range(50):
+            desk.say(*(f"word {number} {line}" for line in range(40)), session=f"s{number % 5}")
+            hooks.append(desk.start("capture", "--hook"))
+        assert [hook.wait(120) for hook in hooks] == [0] * 50
+        eventually(lambda: captured(desk) == 2000)
+    shutil.copytree(desk.home / ".claude", laptop.home / ".claude")
+    laptop.run("capture", "--owner", "desk")
+    assert desk.journals() == laptop.journals()
+    assert len(desk.find("word")) == 2000
+
+
+def test_the_watcher_survives_and_ignores_its_own_reads(desk):
+    with watching(desk):
+        desk.say("in a root that appears later")
+        eventually(lambda: captured(desk) == 1)
+
+        (desk.root / "ignore").mkdir()
+        desk.say("after a failed pass")
+        eventually(lambda: desk.json("capture", "--status", code=1)["failed"])
+        (desk.root / "ignore").rmdir()
+        shutil.rmtree(desk.root / "index")
+        desk.say("after a deleted index")
+        eventually(lambda: desk.json("capture", "--status")["last_good_pass"])
+        assert (captured(desk), len(desk.find("after"))) == (3, 2)
+
+        last = desk.json("capture", "--status")["last_pass"]
+        time.sleep(3)
+        assert desk.json("capture", "--status")["last_pass"] == last
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify")
+def test_the_watcher_polls_when_inotify_watches_run_out(desk):
+    # A user namespace has limits of its own, so the machine's are not touched.
+    starve = [
+        "unshare",
+        "-Ur",
+        "sh",
+        "-c",
+        'echo 1 > /proc/sys/user/max_inotify_watches && exec "$@"',
+        "sh",
+    ]
+    if subprocess.run([*starve, "true"]).returncode:
+        pytest.skip("user namespaces are not allowed here")
+    desk.say("first")
+    desk.command = [*starve, *desk.command]
+    with watching(desk, stderr=subprocess.PIPE) as watcher:
+        desk.say("second")
+        eventually(lambda: captured(desk) == 2)
+    assert b"cannot watch" in watcher.stderr.read()
+
+
+def test_sigterm_during_a_pass_stops_it_cleanly(desk):
+    desk.say(*["word"] * 200_000)
+    watcher = desk.start("capture", "--watch")
+    eventually(lambda: captured(desk))
+    watcher.terminate()
+    assert watcher.wait(30) == 0
+    assert [path.name for path in (desk.root / "streams/desk~cc.s").iterdir()] == ["journal.jsonl"]
+    assert desk.journals()["desk~cc.s/journal.jsonl"].endswith(b"\n")
