@@ -73,7 +73,8 @@ def test_piped_hits_take_three_lines(sample):
         "role",
         "snip",
     ]
-    expected = f"2026-04-01T09:20:00Z  [mail] shop/reviewer  aweb:conv:c1\n    re: rounding Approved.\n    {hit['id']}\n"
+    heading = "2026-04-01T09:20:00Z  [mail] shop/reviewer  aweb:conv:c1"
+    expected = f"{heading}\n    re: rounding Approved.\n    {hit['id']}\n"
     assert sample.run("recall", "approved").stdout == expected
     assert (
         sample.run("recall", "cafe")

@@ -17,14 +17,17 @@ import pytest
 from conftest import CHECKOUT, NODE, PYTHON_PACKAGE, missing
 
 COLUMNS = """
-    message_id UUID PRIMARY KEY DEFAULT gen_random_uuid(), from_did TEXT NOT NULL DEFAULT 'did:aw:x',
+    message_id UUID PRIMARY KEY DEFAULT gen_random_uuid(),
+    from_did TEXT NOT NULL DEFAULT 'did:aw:x',
     from_alias TEXT NOT NULL DEFAULT 'builder', from_address TEXT, body TEXT NOT NULL DEFAULT '',
     signature TEXT, signed_payload TEXT, content_mode TEXT, encrypted_envelope JSONB,
     created_at TIMESTAMPTZ NOT NULL DEFAULT now()"""
 SCHEMA = f"""
     CREATE TABLE messages ({COLUMNS}, conversation_id UUID, subject TEXT NOT NULL DEFAULT '',
-        to_alias TEXT NOT NULL DEFAULT 'reviewer', priority TEXT DEFAULT 'normal', read_at TIMESTAMPTZ);
-    CREATE TABLE chat_messages ({COLUMNS}, session_id UUID NOT NULL, hang_on BOOLEAN DEFAULT false)"""
+        to_alias TEXT NOT NULL DEFAULT 'reviewer', priority TEXT DEFAULT 'normal',
+        read_at TIMESTAMPTZ);
+    CREATE TABLE chat_messages ({COLUMNS}, session_id UUID NOT NULL,
+        hang_on BOOLEAN DEFAULT false)"""
 
 
 @pytest.fixture

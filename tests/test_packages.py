@@ -57,7 +57,8 @@ def test_pip(source, desk, tmp_path):
     assert source != "wheel" or "-cp39-abi3-" in package.name
     build(os.environ.get("PACKAGE_PYTHON", sys.executable), "-m", "venv", venv)
     build(venv / "bin/pip", "install", "--quiet", "--no-cache-dir", package, cwd=tmp_path)
-    script = "import turnrecord as t; r = t.Record(); print(r.capture()['appended'], len(r.search('cafe')))"
+    script = "import turnrecord as t; r = t.Record()\n"
+    script += "print(r.capture()['appended'], len(r.search('cafe')))"
     assert desk.with_sample().execute([venv / "bin/python", "-c", script]).stdout == "19 1\n"
     assert {path.name for path in venv.glob("lib/*/site-packages/turnrecord/*")} >= {
         "py.typed",
@@ -77,9 +78,11 @@ def test_npm(source, desk, tmp_path):
     build("npm", "install", "--silent", "--no-audit", package, cwd=project)
 
     (project / "typed.mts").write_text(
-        'import { Record, type Hit } from "turnrecord"; import { RecordIndex } from "turnrecord/index-db";\n'
+        'import { Record, type Hit } from "turnrecord";\n'
+        'import { RecordIndex } from "turnrecord/index-db";\n'
         "const record = new Record(); const { appended } = await record.captureAsync();\n"
-        'const hits: Hit[] = record.search("cafe"); console.log(appended, hits.length, RecordIndex.name);\n'
+        'const hits: Hit[] = record.search("cafe");\n'
+        'console.log(appended, hits.length, RecordIndex.name);\n'
     )
     types = ["--typeRoots", CHECKOUT / "node_modules/@types", "--types", "node"]
     build(

@@ -51,7 +51,7 @@ pub fn core_string(turn: String) -> napi::Result<String> {
 
 #[napi]
 pub fn turn_id(turn: String) -> napi::Result<String> {
-    guard(|| Ok(turn::turn_id(&Json::parse(&turn)?)?.to_string()))
+    guard(|| Ok(turn::turn_id(&Json::parse(&turn)?)?.to_text()))
 }
 
 #[napi]

@@ -73,8 +73,9 @@ unsafe extern "C" {
     ) -> *const c_char;
 }
 
+#[inline]
 pub fn text<'a>(object: &'a Object<'_>) -> Result<&'a str> {
-    if !object.is_instance_of::<PyString>() {
+    if !object.is_exact_instance_of::<PyString>() && !object.is_instance_of::<PyString>() {
         return Err(expected("str", object));
     }
     let mut length = 0;
@@ -162,15 +163,17 @@ unsafe fn borrow<'a>(object: &Object<'_>, depth: usize) -> Result<Json<'a>> {
     } else if let Ok(dict) = object.cast::<PyDict>() {
         let (depth, mut members) = (descend(depth)?, Vec::with_capacity(dict.len()));
         for (key, value) in dict {
-            if !key.is_instance_of::<PyString>() {
-                return Err(error!(
-                    UnsupportedValue,
-                    "a key must be a string, not {}",
-                    type_name(&key)
-                ));
+            let key = lend(&key).map_err(|error| match key.is_instance_of::<PyString>() {
+                true => error,
+                false => {
+                    error!(UnsupportedValue, "a key must be a string, not {}", type_name(&key))
+                }
+            })?;
+            if value.is_exact_instance_of::<PyString>() {
+                members.push((key.into(), lend(&value).map_err(|error| error.under(key))?.into()));
+            } else {
+                members.push((key.into(), inner(&value, depth).map_err(|error| error.under(key))?));
             }
-            let key = lend(&key)?;
-            members.push((key.into(), inner(&value, depth).map_err(|error| error.under(key))?));
         }
         Ok(Json::Object(members))
     } else if let Ok(flag) = object.cast::<PyBool>() {

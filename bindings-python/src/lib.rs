@@ -55,7 +55,7 @@ mod _native {
         guard(|| {
             Ok(PyString::new(
                 turn.py(),
-                &with_document(turn, |json| turn::turn_id(&json))?.to_string(),
+                &with_document(turn, |json| turn::turn_id(&json))?.to_text(),
             ))
         })
     }

@@ -312,7 +312,7 @@ pub struct Forget {
     /// Turns; unique prefixes will do
     #[arg(value_name = "ID")]
     pub ids: Vec<String>,
-    /// Every turn of a thread
+    /// Every turn of a thread, named in full
     #[arg(long, value_name = "T")]
     pub thread: Option<String>,
     /// Every turn that holds the text on standard input, JSON-escaped or not

@@ -25,7 +25,7 @@ use crate::{Context, Exit, args};
 const DEBOUNCE: Duration = Duration::from_secs(2);
 /// or this long after the first of them,
 const LONGEST_DEBOUNCE: Duration = Duration::from_secs(8);
-/// or this long after a pass that failed,
+/// or this long after a pass that failed, and twice that after the next,
 const RETRY: Duration = Duration::from_secs(30);
 /// and in any case this often.
 const RECONCILE: Duration = Duration::from_secs(15 * 60);
@@ -126,17 +126,17 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
     watch.follow(folders());
     let (mut schedule, mut looked) =
         (Schedule { due: Instant::now(), first_change: None }, Instant::now());
+    let mut retry = RETRY;
     while !stop.load(Ordering::Relaxed) {
         if Instant::now() >= schedule.due {
             let succeeded =
                 run_pass(&mut pass, &stop).inspect_err(|error| warn(error)).unwrap_or(false);
-            let pause = if watch.is_blind {
-                DEBOUNCE
-            } else if succeeded {
-                RECONCILE
-            } else {
-                RETRY
+            let pause = match (watch.is_blind, succeeded) {
+                (true, _) => DEBOUNCE,
+                (_, true) => RECONCILE,
+                (_, false) => retry,
             };
+            retry = if succeeded { RETRY } else { RECONCILE.min(retry * 2) };
             schedule = Schedule { due: Instant::now() + pause, first_change: None };
             continue;
         }

@@ -7,6 +7,8 @@ use crate::{Error, Json, Result, error};
 /// The largest magnitude that every language holds exactly.
 pub const MAX_INTEGER: i64 = (1 << 53) - 1;
 
+const SHORT_STRING: usize = 96;
+
 /// The canonical bytes of `value`.
 ///
 /// ```
@@ -55,7 +57,7 @@ pub(crate) fn write(value: &Json<'_>, depth: usize, out: &mut Vec<u8>) -> Result
             out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes());
         }
         Json::Int(_) | Json::Float(_) => return Err(invalid_number()),
-        Json::Str(text) => json_escape_simd::escape_into(text, out),
+        Json::Str(text) => write_string(text, out),
         Json::Array(items) => {
             let depth = descend(depth)?;
             out.push(b'[');
@@ -70,6 +72,35 @@ pub(crate) fn write(value: &Json<'_>, depth: usize, out: &mut Vec<u8>) -> Result
         Json::Object(members) => write_object(members.iter(), depth, out)?,
     }
     Ok(())
+}
+
+#[inline]
+fn write_string(text: &str, out: &mut Vec<u8>) {
+    // Most strings are short and plain, and the vector escaper costs more to start than they to copy.
+    if text.len() > SHORT_STRING || needs_escapes(text.as_bytes()) {
+        return json_escape_simd::escape_into(text, out);
+    }
+    out.reserve(text.len() + 2);
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}
+
+/// Tests eight bytes at a time, the last word overlapping the one before it.
+fn needs_escapes(bytes: &[u8]) -> bool {
+    const ONES: u64 = u64::MAX / 0xff;
+    let has_byte_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let flags = |word: &[u8; 8]| {
+        let word = u64::from_le_bytes(*word);
+        let has = |byte: u8| has_byte_below(word ^ (ONES * u64::from(byte)), 1);
+        (has_byte_below(word, 0x20) | has(b'"') | has(b'\\')) & (ONES << 7)
+    };
+    match bytes.last_chunk() {
+        Some(last) => {
+            bytes.as_chunks().0.iter().fold(flags(last), |all, word| all | flags(word)) != 0
+        }
+        None => bytes.iter().any(|byte| matches!(byte, ..0x20 | b'"' | b'\\')),
+    }
 }
 
 fn write_object<'m>(
@@ -91,7 +122,7 @@ fn write_object<'m>(
             Some(_) => out.push(b','),
             None => {}
         }
-        json_escape_simd::escape_into(key, out);
+        write_string(key, out);
         out.push(b':');
         write(value, depth, out).map_err(|error| error.under(key))?;
     }

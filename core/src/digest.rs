@@ -1,11 +1,12 @@
 //! SHA-256 digests, and the two names built on them.
 
-use std::fmt;
+use std::fmt::{self, Write as _};
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
 
-use crate::{Error, Result, error, serde_as_text};
+use crate::{Error, Result, error};
 
 /// A SHA-256 digest, spelt as 64 lowercase hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +46,15 @@ impl Hasher {
 /// A turn's content address: `t1:` and the digest of its canonical core.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TurnId(pub Digest);
+
+impl TurnId {
+    /// As `to_string`, in one allocation that has room for C's NUL.
+    pub fn to_text(self) -> String {
+        let mut text = String::with_capacity(68);
+        let _ = write!(text, "{self}");
+        text
+    }
+}
 
 /// An object's content address: `sha256:` and the digest of its bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,7 +104,25 @@ macro_rules! spelt_in_hex {
             }
         }
 
-        serde_as_text!($type);
+        /// Text in JSON, and the bare bytes in binary formats.
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                if to.is_human_readable() {
+                    to.collect_str(self)
+                } else {
+                    $digest(*self).0.serialize(to)
+                }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                match from.is_human_readable() {
+                    true => String::deserialize(from)?.parse().map_err(de::Error::custom),
+                    false => Deserialize::deserialize(from).map(Digest).map($wrap),
+                }
+            }
+        }
     };
 }
 

@@ -10,7 +10,7 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD_NO_PAD};
 use ed25519_dalek::{Signature, Signer as _, VerifyingKey};
 use serde::Serialize;
 
-use crate::{Digest, Error, Result, error, serde_as_text};
+use crate::{Digest, Error, Result, error};
 
 const DID_KEY_PREFIX: &str = "did:key:z";
 const ED25519_MULTICODEC: [u8; 2] = [0xed, 0x01];
@@ -56,8 +56,6 @@ impl fmt::Display for DidKey {
         write!(f, "{DID_KEY_PREFIX}{digits}")
     }
 }
-
-serde_as_text!(DidKey);
 
 /// A secret key. It is wiped when dropped.
 #[derive(Clone)]

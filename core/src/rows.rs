@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Error, Result, error};
+use crate::{Error, Result, error, json};
 
 /// One item of a batch that could not be handled. The others were.
 #[derive(Clone, Debug, Serialize)]
@@ -74,8 +74,12 @@ impl<'a> Iterator for Documents<'a> {
             start + memchr::memchr_iter(b'\n', rest).find(opens_document).unwrap_or(rest.len());
         self.line += memchr::memchr_iter(b'\n', &self.file[self.counted..start]).count();
         self.counted = start;
-        let fault = if cause.is_eof() { "ends too early" } else { "is not JSON in UTF-8" };
-        Some(Err(error!(InvalidJson, "the text from line {} {fault}", self.line)))
+        let (first, at) = (self.line, self.line + cause.line().saturating_sub(1));
+        let cause = json::without_place(&cause);
+        Some(Err(error!(
+            InvalidJson,
+            "the text from line {first} is not JSON: {cause} on line {at}"
+        )))
     }
 }
 

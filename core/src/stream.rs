@@ -7,7 +7,9 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Digest, Error, Result, bail, harness, serde_as_text};
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Error, Result, bail, harness};
 
 /// What a file name holds on every file system that we run on.
 const MAX_STREAM_ID: usize = 255;
@@ -15,12 +17,13 @@ const MAX_OWNER: usize = 100;
 /// Leaves room for an owner, a source, a revision and a generation.
 const MAX_SPELLING: usize = 128;
 
-fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-')
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() | matches!(byte, b'.' | b'_' | b'-')
 }
 
 fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(is_name_char)
+    // With no early exit this vectorises, and every command checks thousands of names.
+    text.bytes().fold(!text.is_empty(), |all, byte| all & is_name_byte(byte))
 }
 
 /// A counter as we write one: no sign, no leading zero, not zero.
@@ -29,7 +32,7 @@ fn counter(digits: &str) -> Option<u32> {
 }
 
 /// The one writer of a set of streams, usually a machine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Owner(String);
 
 impl Owner {
@@ -58,7 +61,8 @@ impl FromStr for Owner {
 }
 
 /// `<owner>~<source>`, safe as one component of a path.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct StreamId(String);
 
 impl StreamId {
@@ -108,10 +112,10 @@ impl StreamId {
     }
 }
 
-impl FromStr for StreamId {
-    type Err = Error;
+impl TryFrom<String> for StreamId {
+    type Error = Error;
 
-    fn from_str(id: &str) -> Result<Self> {
+    fn try_from(id: String) -> Result<Self> {
         let valid =
             id.split_once('~').is_some_and(|(owner, source)| is_name(owner) && is_name(source));
         if !valid || id.len() > MAX_STREAM_ID {
@@ -120,7 +124,15 @@ impl FromStr for StreamId {
                 "invalid stream id {id:?}: use <owner>~<source>, of A-Z a-z 0-9 . _ -"
             );
         }
-        Ok(Self(id.to_owned()))
+        Ok(Self(id))
+    }
+}
+
+impl FromStr for StreamId {
+    type Err = Error;
+
+    fn from_str(id: &str) -> Result<Self> {
+        id.to_owned().try_into()
     }
 }
 
@@ -129,8 +141,11 @@ pub fn safe_spelling(text: &str) -> String {
     if is_name(text) && text.len() <= MAX_SPELLING {
         return text.to_owned();
     }
-    let readable: String =
-        text.chars().take(64).map(|c| if is_name_char(c) { c } else { '_' }).collect();
+    let readable: String = text
+        .bytes()
+        .take(64)
+        .map(|byte| if is_name_byte(byte) { byte.into() } else { '_' })
+        .collect();
     format!("{readable}-{}", &Digest::of(text.as_bytes()).to_string()[..16])
 }
 
@@ -153,8 +168,6 @@ macro_rules! name_as_text {
                 f.write_str(&self.0)
             }
         }
-
-        serde_as_text!($type);
     )+};
 }
 

@@ -1,7 +1,9 @@
 //! Tombstones: how one is written, what it claims, and whose claims count.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use crate::session::SessionLine;
@@ -115,11 +117,10 @@ pub fn line_key<'t>(turn: &'t Turn<'_>) -> Option<(&'t str, Digest)> {
 
 /// Whether `bytes` of a journal could hold a tombstone, so that the rest need not be parsed.
 pub fn may_be_in(bytes: &[u8]) -> bool {
-    use memchr::memmem::find;
     // The last two catch a letter spelt as an escape, which no canonical writer does.
-    find(bytes, br#""tombstone""#).is_some()
-        || find(bytes, br"\u006").is_some()
-        || find(bytes, br"\u007").is_some()
+    static SIGNS: LazyLock<[Finder<'static>; 3]> =
+        LazyLock::new(|| [r#""tombstone""#, r"\u006", r"\u007"].map(Finder::new));
+    SIGNS.iter().any(|sign| sign.find(bytes).is_some())
 }
 
 /// The claims of a set of tombstones, ready to be asked about turns.
@@ -127,37 +128,42 @@ pub fn may_be_in(bytes: &[u8]) -> bool {
 pub struct Tombstones {
     authority: Authority,
     claims: Vec<Claim>,
-    by_id: HashMap<TurnId, Vec<usize>>,
+    /// Each target with the number of its claim, sorted: one allocation, however many there are.
+    by_id: Vec<(TurnId, usize)>,
     by_line: HashMap<String, HashMap<Digest, Vec<usize>>>,
-    /// Claims whose author wrote the stream that they stand in, or has authority.
-    credible: HashSet<usize>,
+    /// For each claim, whether its author wrote the stream that it stands in, or has authority.
+    credible: Vec<bool>,
     has_bare_claims: bool,
 }
 
 impl Tombstones {
-    pub fn new(authority: Authority) -> Self {
-        Self { authority, ..Self::default() }
-    }
-
-    /// Adds a claim found in `stream`.
-    pub fn add(&mut self, claim: Claim, stream: &StreamId) {
-        let number = self.claims.len();
-        for target in &claim.targets {
-            self.by_id.entry(*target).or_default().push(number);
+    /// From the claims that each stream holds.
+    pub fn new(
+        authority: Authority,
+        streams: impl IntoIterator<Item = (StreamId, Vec<Claim>)>,
+    ) -> Self {
+        let mut all = Self { authority, ..Self::default() };
+        for (stream, claims) in streams {
+            all.credible.extend(claims.iter().map(|claim| {
+                claim.author == stream.owner() || all.authority.includes(&claim.author)
+            }));
+            if all.claims.is_empty() { all.claims = claims } else { all.claims.extend(claims) }
         }
-        if let Some((thread, digest)) = &claim.line {
-            self.by_line
-                .entry(thread.clone())
-                .or_default()
-                .entry(*digest)
-                .or_default()
-                .push(number);
+        for (number, claim) in all.claims.iter().enumerate() {
+            all.by_id.extend(claim.targets.iter().map(|target| (*target, number)));
+            match &claim.line {
+                Some((thread, digest)) => all
+                    .by_line
+                    .entry(thread.clone())
+                    .or_default()
+                    .entry(*digest)
+                    .or_default()
+                    .push(number),
+                None => all.has_bare_claims = true,
+            }
         }
-        if claim.author == stream.owner() || self.authority.includes(&claim.author) {
-            self.credible.insert(number);
-        }
-        self.has_bare_claims |= claim.line.is_none();
-        self.claims.push(claim);
+        all.by_id.sort_unstable();
+        all
     }
 
     pub fn claims(&self) -> &[Claim] {
@@ -170,7 +176,11 @@ impl Tombstones {
 
     /// The claims that name `id`, honoured or not.
     pub fn naming(&self, id: TurnId) -> impl Iterator<Item = &Claim> {
-        self.by_id.get(&id).into_iter().flatten().map(|&number| &self.claims[number])
+        let from_first = &self.by_id[self.by_id.partition_point(|(target, _)| *target < id)..];
+        from_first
+            .iter()
+            .take_while(move |(target, _)| *target == id)
+            .map(|(_, number)| &self.claims[*number])
     }
 
     /// Whether a valid tombstone names the turn with `id`, spoken by `speaker`.
@@ -182,9 +192,8 @@ impl Tombstones {
     ///
     /// A line is forgotten with all its copies, also those that its author had not yet seen.
     pub fn hides(&self, turn: &Turn<'_>) -> bool {
-        let counts = |number: &usize| {
-            self.credible.contains(number) || self.claims[*number].author == turn.from()
-        };
+        let counts =
+            |number: &usize| self.credible[*number] || self.claims[*number].author == turn.from();
         let by_line =
             || Some(self.by_line.get(turn.thread()?)?.get(&line_key(turn)?.1)?.iter().any(counts));
         self.hides_id(turn.id(), turn.from()) || by_line() == Some(true)
@@ -192,7 +201,7 @@ impl Tombstones {
 
     /// Whether [`Self::hides`] could hold for this unverified turn, so that most need no hashing.
     pub fn may_hide(&self, turn: &Json<'_>) -> bool {
-        journal::claimed_id(turn).is_some_and(|id| self.by_id.contains_key(&id))
+        journal::claimed_id(turn).is_some_and(|id| self.naming(id).next().is_some())
             || turn["thread"].as_str().is_some_and(|thread| self.by_line.contains_key(thread))
     }
 
@@ -200,7 +209,7 @@ impl Tombstones {
     pub fn barred_lines(&self, thread: &str) -> HashSet<Digest> {
         let lines = self.by_line.get(thread).into_iter().flatten();
         lines
-            .filter(|(_, claims)| claims.iter().any(|number| self.credible.contains(number)))
+            .filter(|(_, claims)| claims.iter().any(|number| self.credible[*number]))
             .map(|(digest, _)| *digest)
             .collect()
     }

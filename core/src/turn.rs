@@ -1,5 +1,6 @@
 //! Turns: their canonical core, their id, and the line that a journal holds.
 
+use std::cell::Cell;
 use std::io::Write as _;
 
 use serde::Serialize;
@@ -10,15 +11,25 @@ use crate::{Digest, Json, ObjectRef, Result, TurnId, bail, canonical, error, obj
 
 /// The canonical bytes of `turn` without its `id` and `sig`.
 pub fn core_bytes(turn: &Json<'_>) -> Result<Vec<u8>> {
-    // Room for a usual turn, counting the escaper's sixfold scratch space.
-    let mut core = Vec::with_capacity(8 << 10);
-    write_core(turn, &mut core)?;
-    Ok(core)
+    with_core(turn, |core| Ok(core.to_vec()))
 }
 
 /// The id that `turn`'s content gives it, whatever id it claims.
 pub fn turn_id(turn: &Json<'_>) -> Result<TurnId> {
-    core_bytes(turn).map(|core| TurnId(Digest::of(&core)))
+    with_core(turn, |core| Ok(TurnId(Digest::of(core))))
+}
+
+/// Lends `turn`'s core to `work`, from a buffer that the thread keeps unless it has grown large.
+pub(crate) fn with_core<T>(turn: &Json<'_>, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    const LARGEST_KEPT: usize = 1 << 20;
+    thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    let mut core = BUFFER.take();
+    core.clear();
+    let outcome = write_core(turn, &mut core).and_then(|()| work(&core));
+    if core.capacity() <= LARGEST_KEPT {
+        BUFFER.set(core);
+    }
+    outcome
 }
 
 fn write_core(turn: &Json<'_>, out: &mut Vec<u8>) -> Result<()> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::keys::{Status, verify_signature};
-use crate::turn::core_bytes;
+use crate::turn::{core_bytes, with_core};
 use crate::{Digest, Error, Json, Result, TurnId, aweb, bail, canonical, error};
 
 /// The outcome of one check.
@@ -95,12 +95,11 @@ pub fn verify_turn(turn: &Json<'_>) -> Verification {
 /// The id of a turn that may be served. The source signature is left to whoever shows it.
 pub(crate) fn sound_id(turn: &Json<'_>) -> Result<TurnId> {
     check_version(turn)?;
-    let core = core_bytes(turn)?;
-    let id = TurnId(Digest::of(&core));
-    check_id(turn, id)?;
-    envelope_signer(turn, &core)?;
-    check_consistency(turn)?;
-    Ok(id)
+    let id = with_core(turn, |core| {
+        let id = TurnId(Digest::of(core));
+        check_id(turn, id).and_then(|()| envelope_signer(turn, core)).map(|_| id)
+    })?;
+    check_consistency(turn).map(|_| id)
 }
 
 fn check_version(turn: &Json<'_>) -> Result<()> {

@@ -39,7 +39,7 @@ pub unsafe extern "C" fn tr_turn_id(
     error: *mut tr_buffer,
 ) -> tr_status {
     guard(out, error, || {
-        turn::turn_id(&value(turn, turn_len)?).map(|id| tr_buffer::new(id.to_string()))
+        turn::turn_id(&value(turn, turn_len)?).map(|id| tr_buffer::new(id.to_text()))
     })
 }
 

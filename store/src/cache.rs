@@ -1,7 +1,6 @@
 //! Derived files. Each carries a checksum, and one that fails it is as good as absent.
 
-use std::fs;
-use std::io::Write as _;
+use std::io::{Read as _, Write as _};
 use std::path::Path;
 
 use serde::Serialize;
@@ -9,13 +8,14 @@ use serde::de::DeserializeOwned;
 use turnrecord_core::{Result, error};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::files::{At as _, DRAFT_PREFIX, create_folder, folder_of};
+use crate::files::{At as _, DRAFT_PREFIX, create_folder, folder_of, open_regular};
 
 /// Raise this when the layout or meaning of anything derived changes; old files are then rebuilt.
 const LAYOUT: u64 = 1;
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = fs::read(path).ok()?;
+    let mut bytes = Vec::new();
+    open_regular(path).ok()??.0.read_to_end(&mut bytes).ok()?;
     let (content, checksum) = bytes.split_last_chunk()?;
     (xxh3_64_with_seed(content, LAYOUT).to_le_bytes() == *checksum)
         .then(|| postcard::from_bytes(content).ok())?

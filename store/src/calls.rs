@@ -5,21 +5,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use turnrecord_core::json::{to_text, without_place};
 use turnrecord_core::verify::{Verification, verify_turn};
-use turnrecord_core::{Json, Result, aweb, bail, error, json::to_text, rows};
+use turnrecord_core::{Json, Result, aweb, bail, error, rows};
 
 use crate::{Import, Job, Record};
 
 fn options<'t, T: Deserialize<'t>>(text: &'t str) -> Result<T> {
-    serde_json::from_str(text).map_err(|cause| {
-        let cause = cause.to_string();
-        // The text was made by a binding, so a place in it means nothing to the caller.
-        error!(
-            InvalidArgument,
-            "invalid options: {}",
-            cause.rsplit_once(" at line ").map_or(&*cause, |(what, _)| what)
-        )
-    })
+    serde_json::from_str(text)
+        .map_err(|cause| error!(InvalidArgument, "invalid options: {}", without_place(&cause)))
 }
 
 #[derive(Deserialize)]
@@ -88,7 +82,7 @@ impl Record {
             "authority" => reply(self.authority()),
             "status" => reply(self.status(job)),
             "compact" => reply(self.compact(job)),
-            "keygen" => reply(self.create_signing_key().map(|key| key.did_key())),
+            "keygen" => reply(self.create_signing_key().map(|key| key.did().to_owned())),
             "counts" => reply(self.counts(job)),
             "reindex" => reply(self.reindex(job).map(|(counts, _)| counts)),
             "update_index" => reply(self.update_index(job)),

@@ -11,7 +11,9 @@ use turnrecord_core::{Json, Result, StreamId, merge};
 use crate::files::{At as _, Problem, not_regular, set_aside};
 use crate::journal::Stamp;
 use crate::record::JOURNAL_FILE;
-use crate::{Job, Record};
+use crate::{Job, Record, parallel_map};
+
+const STATS_PER_BATCH: usize = 256;
 
 /// The journals of a record at one moment, at the cost of one `stat` each.
 #[derive(Default)]
@@ -85,35 +87,55 @@ impl Record {
         let Some(entries) = fs::read_dir(&folder).if_found(&folder)? else {
             return Ok(Catalog::default());
         };
-        let handle = File::open(&folder).at(&folder)?;
-        let (mut journals, mut problems) = (Vec::new(), Vec::new());
+        let (mut catalog, mut streams) = (Catalog::default(), Vec::new());
         for entry in entries {
             let entry = entry.at(&folder)?;
-            let name = entry.file_name();
-            let Some(Ok(stream)) =
-                name.to_str().filter(|name| name.starts_with(prefix)).map(str::parse::<StreamId>)
-            else {
-                continue;
-            };
-            let stamp = match rustix::fs::statat(
-                &handle,
-                [stream.as_str(), JOURNAL_FILE].join("/"),
-                AtFlags::SYMLINK_NOFOLLOW,
-            ) {
-                _ if !entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
-                    Err(not_regular(&entry.path()))
+            let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(prefix));
+            match name.and_then(|name| StreamId::try_from(name).ok()) {
+                Some(stream) if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                    streams.push(stream)
                 }
-                Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_file() => {
-                    Ok(Some(Stamp::from(&stat)))
+                Some(stream) => {
+                    catalog.problems.push(Problem::new(stream, &not_regular(&entry.path())))
                 }
-                Ok(_) => Err(not_regular(&self.journal_path(&stream))),
-                Err(cause) => Err(cause).if_found(&self.journal_path(&stream)),
-            };
-            if let Some(stamp) = set_aside(stamp, &stream, &mut problems)?.flatten() {
-                journals.push((stream, stamp));
+                None => {}
             }
         }
-        Ok(Catalog { journals: journals.into_iter().collect(), problems })
+        self.restamp(&mut catalog, streams).map(|()| catalog)
+    }
+
+    /// Brings `catalog` up to date for `streams`.
+    pub(crate) fn restamp(&self, catalog: &mut Catalog, streams: Vec<StreamId>) -> Result<()> {
+        let batches: Vec<_> = streams.chunks(STATS_PER_BATCH).collect();
+        let stamps = parallel_map(&batches, |batch| {
+            // Threads that share a descriptor would contend for it.
+            let folder = File::open(self.streams_folder()).at(&self.streams_folder())?;
+            Ok(batch.iter().map(|stream| self.stamp(&folder, stream)).collect::<Vec<_>>())
+        });
+        let stamps = stamps.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut found = Vec::with_capacity(streams.len());
+        for (stream, stamp) in streams.into_iter().zip(stamps.into_iter().flatten()) {
+            match set_aside(stamp, &stream, &mut catalog.problems)?.flatten() {
+                Some(stamp) => found.push((stream, stamp)),
+                None => drop(catalog.journals.remove(&stream)),
+            }
+        }
+        catalog.journals.append(&mut found.into_iter().collect());
+        Ok(())
+    }
+
+    fn stamp(&self, streams_folder: &File, stream: &StreamId) -> Result<Option<Stamp>> {
+        match rustix::fs::statat(
+            streams_folder,
+            [stream.as_str(), JOURNAL_FILE].join("/"),
+            AtFlags::SYMLINK_NOFOLLOW,
+        ) {
+            Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_file() => {
+                Ok(Some(Stamp::from(&stat)))
+            }
+            Ok(_) => Err(not_regular(&self.journal_path(stream))),
+            Err(cause) => Err(cause).if_found(&self.journal_path(stream)),
+        }
     }
 
     /// The newest generation of `name`. Where an older one still stands, content decides.

@@ -9,7 +9,9 @@ use std::{fmt, mem};
 
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::{Code, Error, Result, error};
+use turnrecord_core::{Code, Error, Result, StreamId, error};
+
+use crate::record::JOURNAL_FILE;
 
 /// Names the path in an I/O error.
 pub trait At<T> {
@@ -205,6 +207,13 @@ pub struct Unsynced(Mutex<Vec<PathBuf>>);
 impl Unsynced {
     pub fn add(&self, path: &Path) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+    }
+
+    /// The streams whose journals are among them.
+    pub fn streams(&self) -> Vec<StreamId> {
+        let paths = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let journals = paths.iter().filter(|path| path.ends_with(JOURNAL_FILE));
+        journals.filter_map(|path| folder_of(path).file_name()?.to_str()?.parse().ok()).collect()
     }
 
     pub fn sync(&self) -> Result<()> {

@@ -161,3 +161,11 @@ impl Job {
         })
     }
 }
+
+/// Runs both at once.
+pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| resume_unwind(panic)), second)
+    })
+}

@@ -7,7 +7,6 @@ use turnrecord_core::tombstone::{self, Authority, Claim, Tombstones};
 use turnrecord_core::{Result, StreamId, Turn};
 
 use crate::catalog::Catalog;
-use crate::files::{Problem, set_aside};
 use crate::journal::Position;
 use crate::{Job, Record, cache, parallel_map};
 
@@ -16,14 +15,30 @@ const CACHE: &str = "tombstones";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     streams: BTreeMap<StreamId, (Position, Vec<Claim>)>,
-    /// Journals that could not be searched for tombstones.
     #[serde(skip)]
-    pub problems: Vec<Problem>,
+    changed: bool,
 }
 
 impl Ledger {
-    pub fn tombstones(&self, authority: Authority) -> Tombstones {
-        self.tombstones_in(authority, |_| true)
+    pub fn into_tombstones(self, authority: Authority) -> Tombstones {
+        Tombstones::new(
+            authority,
+            self.streams.into_iter().map(|(stream, (_, claims))| (stream, claims)),
+        )
+    }
+
+    /// The tombstones in the streams that `count`.
+    pub fn tombstones_in(
+        &self,
+        authority: Authority,
+        count: impl Fn(&StreamId) -> bool,
+    ) -> Tombstones {
+        let streams =
+            self.streams.iter().filter(|(stream, (_, claims))| !claims.is_empty() && count(stream));
+        Tombstones::new(
+            authority,
+            streams.map(|(stream, (_, claims))| (stream.clone(), claims.clone())),
+        )
     }
 
     /// Only what this machine wrote itself. `from` is a claim, and these alone may erase.
@@ -32,21 +47,32 @@ impl Ledger {
         self.tombstones_in(authority, |stream| Some(stream.owner()) == owner.as_deref())
     }
 
-    fn tombstones_in(
-        &self,
-        authority: Authority,
-        counts: impl Fn(&StreamId) -> bool,
-    ) -> Tombstones {
-        let mut tombstones = Tombstones::new(authority);
-        for (stream, (_, claims)) in self.streams.iter().filter(|(stream, _)| counts(stream)) {
-            claims.iter().for_each(|claim| tombstones.add(claim.clone(), stream));
+    /// Takes it as known that these journals hold no tombstone up to these positions.
+    pub fn knowing_none_in<'s>(
+        mut self,
+        journals: impl Iterator<Item = (&'s StreamId, Position)>,
+    ) -> Self {
+        for (stream, position) in journals {
+            if self.streams.get(stream).is_none_or(|(seen, _)| *seen != position) {
+                self.streams.insert(stream.clone(), (position, Vec::new()));
+                self.changed = true;
+            }
         }
-        tombstones
+        self
     }
 
-    /// Reads what `catalog` has that is new. Returns whether there was any.
-    pub fn catch_up(&mut self, record: &Record, catalog: &Catalog, job: &Job) -> Result<bool> {
-        let known = self.streams.len();
+    /// Reads what `catalog` has that is new. A journal that cannot be read keeps the claims that
+    /// it had, and is named by whatever reads it next.
+    pub fn catch_up(&mut self, record: &Record, catalog: &Catalog, job: &Job) -> Result<()> {
+        if self
+            .streams
+            .iter()
+            .map(|(stream, (seen, _))| (stream, &seen.stamp))
+            .eq(&catalog.journals)
+        {
+            return Ok(());
+        }
+        self.changed = true;
         self.streams.retain(|stream, _| catalog.journals.contains_key(stream));
         let is_current = |stream: &StreamId, stamp| {
             self.streams.get(stream).is_some_and(|(seen, _)| seen.stamp == stamp)
@@ -56,14 +82,11 @@ impl Ledger {
             .iter()
             .filter(|(stream, stamp)| !is_current(stream, **stamp))
             .collect();
-        let changed = known != self.streams.len() || !stale.is_empty();
-        let scans = parallel_map(&stale, |(stream, _)| self.scan(record, stream, job));
-        for ((stream, _), scan) in stale.into_iter().zip(scans) {
-            if let Some(scanned) = set_aside(scan, stream, &mut self.problems)?.flatten() {
-                self.streams.insert(stream.clone(), scanned);
-            }
-        }
-        Ok(changed)
+        let scans = parallel_map(&stale, |(stream, _)| {
+            Some(((*stream).clone(), self.scan(record, stream, job).ok()??))
+        });
+        self.streams.extend(scans.into_iter().flatten());
+        job.check()
     }
 
     fn scan(
@@ -90,8 +113,21 @@ impl Ledger {
 
 impl Record {
     pub(crate) fn ledger(&self, catalog: &Catalog, job: &Job) -> Result<Ledger> {
-        let mut ledger: Ledger = cache::load(&self.derived(CACHE)).unwrap_or_default();
-        if ledger.catch_up(self, catalog, job)? {
+        self.refresh_ledger(self.cached_ledger(), catalog, job)
+    }
+
+    pub(crate) fn cached_ledger(&self) -> Ledger {
+        cache::load(&self.derived(CACHE)).unwrap_or_default()
+    }
+
+    pub(crate) fn refresh_ledger(
+        &self,
+        mut ledger: Ledger,
+        catalog: &Catalog,
+        job: &Job,
+    ) -> Result<Ledger> {
+        ledger.catch_up(self, catalog, job)?;
+        if ledger.changed {
             // A read-only record is searched again each time.
             let _ = cache::save(&self.derived(CACHE), &ledger);
         }
@@ -100,7 +136,7 @@ impl Record {
 
     /// The tombstones of the record as it is now.
     pub(crate) fn tombstones(&self, job: &Job) -> Result<Tombstones> {
-        Ok(self.ledger(&self.catalog()?, job)?.tombstones(self.authority()?))
+        Ok(self.ledger(&self.catalog()?, job)?.into_tombstones(self.authority()?))
     }
 
     pub(crate) fn drop_ledger(&self) -> Result<()> {

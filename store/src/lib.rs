@@ -38,7 +38,7 @@ mod record;
 pub use append::Appended;
 pub use capture::{
     Capture, CaptureStatus, Captured, HomeCapture, HomeSession, HomeStatus, LogCounts,
-    SourceCounts, StreamCount, TranscriptRoot, Unattributed, list_transcripts,
+    SourceCounts, Span, StreamCount, TranscriptRoot, Unattributed, list_transcripts,
 };
 pub use config::{Config, generate_key};
 pub use environment::Environment;

@@ -1,6 +1,6 @@
 // Makes the calls that tests/bindings.py asks for, one JSON line each way.
 import { createInterface } from "node:readline";
-import * as tr from "turnrecord";
+import tr from "turnrecord";
 
 const calls = {
   key_did: (seed) => new tr.SigningKey(seed).did,

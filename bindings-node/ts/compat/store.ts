@@ -4,7 +4,7 @@ import { iterate, options, perform } from "../call.js";
 import { finishTurn, verifyTurnId } from "../canonical.js";
 import { StoreError } from "../errors.js";
 import { addon, attempt, type NativeRecord, parsed } from "../native.js";
-import { appendCall } from "../record.js";
+import { appendCall, Record } from "../record.js";
 import type { Turn, TurnCore } from "../types.js";
 import { bytes, document } from "../values.js";
 
@@ -172,14 +172,14 @@ export class RecordStore {
   }
 
   putObject(data: string | Uint8Array): string {
-    return attempt(() => this.#native.putObject(bytes(data)), StoreError);
+    return new Record(this.root).putObject(data);
   }
 
   getObject(ref: string): Buffer {
-    return attempt(() => this.#native.getObject(ref), StoreError);
+    return new Record(this.root).getObject(ref);
   }
 
   hasObject(ref: string): boolean {
-    return perform(this.#native, { name: "has_object", subject: ref });
+    return new Record(this.root).hasObject(ref);
   }
 }

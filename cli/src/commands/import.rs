@@ -36,7 +36,7 @@ pub fn run(args: &args::Import, context: &mut Context) -> Result<Exit> {
                 name(
                     path.as_ref()?
                         .parent()
-                        .filter(|folder| folder.ends_with(".aw"))?
+                        .filter(|folder| folder.file_name() == Some(".aw".as_ref()))?
                         .parent()?
                         .file_name(),
                 )

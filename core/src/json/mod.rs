@@ -46,6 +46,12 @@ pub fn to_text(report: &impl Serialize) -> String {
     serde_json::to_string(report).expect("reports have only string keys")
 }
 
+/// What serde_json says is wrong, for a caller who knows better than it where.
+pub fn without_place(cause: &serde_json::Error) -> String {
+    let message = cause.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what).to_owned()
+}
+
 pub(crate) fn pointer_step(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }

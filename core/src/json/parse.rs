@@ -28,7 +28,8 @@ impl<'a> Json<'a> {
     pub(crate) fn parse_first(text: &'a str) -> Option<(Self, usize)> {
         // The depth limit keeps a failed attempt short, where skipping would read to the end.
         let context = Context { keep: |_| true, lenient: false, failure: RefCell::default() };
-        let value = Builder { depth: 0, context: &context }
+        let mut value = Json::Null;
+        Builder { slot: &mut value, depth: 0, context: &context }
             .deserialize(&mut serde_json::Deserializer::from_str(text))
             .ok()?;
         let mut skipper = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
@@ -83,8 +84,9 @@ fn parse(text: &str, keep: Keep, lenient: bool) -> Result<Json<'_>> {
     let context = Context { keep, lenient, failure: RefCell::default() };
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    let parsed = Builder { depth: 0, context: &context }.deserialize(&mut parser);
-    parsed.and_then(|json| parser.end().map(|()| json)).map_err(|cause| {
+    let mut json = Json::Null;
+    let parsed = Builder { slot: &mut json, depth: 0, context: &context }.deserialize(&mut parser);
+    parsed.and_then(|()| parser.end()).map(|()| json).map_err(|cause| {
         let Failure { error, steps } = context.failure.take();
         steps.into_iter().fold(error.unwrap_or_else(|| name_syntax_error(&cause)), Error::under)
     })
@@ -117,95 +119,139 @@ struct Failure {
     steps: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
-struct Builder<'c> {
+/// Builds a value where it will stay, since handing each one up through serde costs more than parsing it.
+struct Builder<'b, 'de> {
+    slot: &'b mut Json<'de>,
     depth: usize,
-    context: &'c Context,
+    context: &'b Context,
 }
 
-impl Builder<'_> {
-    fn inner<E: de::Error>(self) -> Result<Self, E> {
-        let depth = descend(self.depth).map_err(|error| {
-            self.context.failure.borrow_mut().error = Some(error);
+impl Context {
+    fn descend<E: de::Error>(&self, depth: usize) -> Result<usize, E> {
+        descend(depth).map_err(|error| {
+            self.failure.borrow_mut().error = Some(error);
             E::custom("too deep")
-        })?;
-        Ok(Self { depth, ..self })
+        })
     }
 
-    fn failed_under(self, step: impl ToString) {
-        self.context.failure.borrow_mut().steps.push(step.to_string());
+    fn failed_under(&self, step: impl ToString) {
+        self.failure.borrow_mut().steps.push(step.to_string());
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Builder<'_> {
-    type Value = Json<'de>;
+impl<'de> Builder<'_, 'de> {
+    fn put<E>(self, value: impl Into<Json<'de>>) -> Result<(), E> {
+        // The slot holds null, which needs no dropping.
+        std::mem::forget(std::mem::replace(self.slot, value.into()));
+        Ok(())
+    }
+}
 
-    fn deserialize<D: de::Deserializer<'de>>(self, from: D) -> Result<Json<'de>, D::Error> {
+impl<'de> DeserializeSeed<'de> for Builder<'_, 'de> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         if self.context.lenient && self.depth == super::MAX_DEPTH {
-            return from.deserialize_ignored_any(IgnoredAny).map(|_| Json::Null);
+            return from.deserialize_ignored_any(IgnoredAny).map(drop);
         }
         from.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Builder<'_> {
-    type Value = Json<'de>;
+impl<'de> Visitor<'de> for Builder<'_, 'de> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(self) -> Result<Json<'de>, E> {
-        Ok(Json::Null)
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
     }
 
-    fn visit_bool<E>(self, value: bool) -> Result<Json<'de>, E> {
-        Ok(value.into())
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.put(value)
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Json<'de>, E> {
-        Ok(number.into())
+    fn visit_i64<E>(self, number: i64) -> Result<(), E> {
+        self.put(number)
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Json<'de>, E> {
-        Ok(number.into())
+    fn visit_u64<E>(self, number: u64) -> Result<(), E> {
+        self.put(number)
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Json<'de>, E> {
-        Ok(number.into())
+    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
+        self.put(number)
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Json<'de>, E> {
-        Ok(text.into())
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<(), E> {
+        self.put(text)
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Json<'de>, E> {
-        Ok(text.to_owned().into())
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.put(text.to_owned())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Json<'de>, A::Error> {
-        let inner = self.inner()?;
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
+        let (depth, context) = (self.context.descend(self.depth)?, self.context);
         let mut items = Vec::new();
-        while let Some(item) =
-            array.next_element_seed(inner).inspect_err(|_| self.failed_under(items.len()))?
-        {
-            items.push(item);
-        }
-        Ok(Json::Array(items))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Json<'de>, A::Error> {
-        let inner = self.inner()?;
-        let mut members = Vec::with_capacity(if self.depth == 0 { 12 } else { 4 });
-        while let Some(Json::Str(key)) = object.next_key_seed(self)? {
-            if self.depth > 0 || (self.context.keep)(&key) {
-                let value =
-                    object.next_value_seed(inner).inspect_err(|_| self.failed_under(&key))?;
-                members.push((key, value));
-            } else {
-                object.next_value::<IgnoredAny>()?;
+        loop {
+            let mut item = Json::Null;
+            match array
+                .next_element_seed(Builder { slot: &mut item, depth, context })
+                .inspect_err(|_| context.failed_under(items.len()))?
+            {
+                Some(()) => items.push(item),
+                None => return self.put(Json::Array(items)),
             }
         }
-        Ok(Json::Object(members))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        let (depth, context) = (self.context.descend(self.depth)?, self.context);
+        let mut members = Vec::with_capacity(if self.depth == 0 { 12 } else { 4 });
+        let mut unescaped = String::new();
+        while let Some(borrowed) = object.next_key_seed(Key(&mut unescaped))? {
+            if self.depth == 0 && !(context.keep)(borrowed.unwrap_or(&unescaped)) {
+                object.next_value::<IgnoredAny>()?;
+                continue;
+            }
+            let key =
+                borrowed.map_or_else(|| Cow::Owned(std::mem::take(&mut unescaped)), Cow::Borrowed);
+            let (key, slot) = members.push_mut((key, Json::Null));
+            object
+                .next_value_seed(Builder { slot, depth, context })
+                .inspect_err(|_| context.failed_under(key))?;
+        }
+        self.put(Json::Object(members))
+    }
+}
+
+/// Gives a key borrowed from the text or, if it had escapes, puts it in the string.
+struct Key<'k>(&'k mut String);
+
+impl<'de> DeserializeSeed<'de> for Key<'_> {
+    type Value = Option<&'de str>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
+        from.deserialize_str(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Key<'_> {
+    type Value = Option<&'de str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_borrowed_str<E>(self, key: &'de str) -> Result<Self::Value, E> {
+        Ok(Some(key))
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        key.clone_into(self.0);
+        Ok(None)
     }
 }

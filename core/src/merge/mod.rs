@@ -126,24 +126,24 @@ pub fn effective<'a>(streams: &'a Json<'_>, authority: Authority) -> Result<Effe
         return Err(error!(InvalidArgument, "streams are an object of arrays of turns"));
     }
     let mut union = BTreeMap::<TurnId, Turn<'a>>::new();
-    let mut tombstones = Tombstones::new(authority);
+    let mut claims = Vec::new();
     let mut rejected = Vec::new();
     for (name, turns) in streams.members() {
-        let stream = name.parse()?;
+        let mut in_stream = Vec::new();
         for (position, json) in turns.items().iter().enumerate() {
             let Ok(turn) = Turn::accept(json.borrowed()) else {
                 let fault = Entry::read(json.to_string().as_bytes()).fault();
                 rejected.extend(fault.map(|fault| fault.under(position).under(name)));
                 continue;
             };
-            if let Some(claim) = Claim::of(&turn) {
-                tombstones.add(claim, &stream);
-            }
+            in_stream.extend(Claim::of(&turn));
             if union.get(&turn.id()).is_none_or(|kept| is_better_copy(&turn, kept)) {
                 union.insert(turn.id(), turn);
             }
         }
+        claims.push((name.parse()?, in_stream));
     }
+    let tombstones = Tombstones::new(authority, claims);
     let (hidden, visible): (Vec<_>, _) =
         union.into_values().partition(|turn| tombstones.hides(turn));
     Ok(Effective { visible, hidden: hidden.iter().map(Turn::id).collect(), rejected })

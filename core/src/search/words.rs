@@ -60,7 +60,9 @@ impl<'t> Words<'t> {
         let mut closed = false;
         for c in self.text[self.at..].chars() {
             let stands_alone = is_unspaced(c);
-            let continues = if !stands_alone && is_combining_mark(c) {
+            let continues = if is_common_symbol(c) {
+                false
+            } else if !stands_alone && is_combining_mark(c) {
                 !word.is_empty()
             } else {
                 !closed && if stands_alone { word.is_empty() } else { c.is_alphanumeric() }
@@ -136,6 +138,11 @@ fn terminal_code_length(bytes: &[u8]) -> usize {
     let Some(rest) = bytes.strip_prefix(b"\x1b[") else { return 1 };
     let parameters = rest.iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
     2 + parameters + usize::from(rest.get(parameters).is_some_and(u8::is_ascii_alphabetic))
+}
+
+/// Punctuation, arrows and box drawing fill tool output, and need no look at Unicode's tables.
+fn is_common_symbol(c: char) -> bool {
+    matches!(c, '\u{2010}'..='\u{205e}' | '\u{2190}'..='\u{23ff}' | '\u{2500}'..='\u{2775}')
 }
 
 fn is_unspaced(c: char) -> bool {

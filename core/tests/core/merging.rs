@@ -55,19 +55,19 @@ fn copies_are_compared_by_id() {
 
 #[test]
 fn a_generation_is_superseded_only_if_nothing_visible_would_go() {
-    let mut tombstones = Tombstones::new(Authority::default());
+    let of = |claims| Tombstones::new(Authority::default(), [("desk~t".parse().unwrap(), claims)]);
     let superseded = |old: &Copy, new: &Copy, tombstones: &_| {
         merge::is_superseded(&mut old.iter(), &mut new.iter(), tombstones).unwrap()
     };
-    assert!(!superseded(&copy(["a", "b"]), &copy(["b"]), &tombstones));
+    assert!(!superseded(&copy(["a", "b"]), &copy(["b"]), &of(vec![])));
 
     let owner = "desk".parse().unwrap();
     let claim = Claim::against(&note("a"), &owner, "person");
     let tombstone = Turn::finish(claim.to_core("ts", None), None).unwrap();
-    tombstones.add(Claim::of(&tombstone).unwrap(), &"desk~t".parse().unwrap());
+    let tombstones = of(vec![Claim::of(&tombstone).unwrap()]);
     assert!(superseded(&copy(["a", "b"]), &copy(["b", "c"]), &tombstones));
 
-    tombstones.add(Claim::against(&tombstone, &owner, "person"), &"desk~t".parse().unwrap());
+    let tombstones = of(vec![Claim::against(&tombstone, &owner, "person")]);
     assert!(
         tombstones.hides(&tombstone)
             && !superseded(&vec![line_of(&tombstone)], &Copy::new(), &tombstones)

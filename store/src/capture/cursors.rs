@@ -103,11 +103,11 @@ pub struct LogCursor {
     pub hash: u64,
 }
 
-/// Paths are keys as bytes, since they need not be UTF-8.
+/// By path. Two that differ only in bytes that are not UTF-8 share a key, but never a stamp.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cursors {
-    pub transcripts: HashMap<Vec<u8>, Cursor>,
-    pub logs: HashMap<Vec<u8>, LogCursor>,
+    pub transcripts: HashMap<String, Cursor>,
+    pub logs: HashMap<String, LogCursor>,
     /// The aw stream's end when the log cursors were saved.
     pub log_journal: Option<(StreamId, Position)>,
     #[serde(skip)]
@@ -122,7 +122,7 @@ impl Cursors {
         Self { path: path.clone(), ..cache::load(&path).unwrap_or_default() }
     }
 
-    pub fn remove_transcript(&mut self, key: &[u8]) {
+    pub fn remove_transcript(&mut self, key: &str) {
         self.transcripts.remove(key);
         self.changed = true;
     }
@@ -130,9 +130,9 @@ impl Cursors {
     /// Drops the cursors of files under `roots` that are no longer among `files`.
     pub fn forget_transcripts_gone_from(&mut self, roots: &[PathBuf], files: &[Found]) {
         let known = self.transcripts.len();
-        if files.iter().filter(|file| self.transcripts.contains_key(file.key())).count() < known {
+        if files.iter().filter(|file| self.transcripts.contains_key(&*file.key())).count() < known {
             let present: HashSet<_> = files.iter().map(Found::key).collect();
-            let is_under = |key: &[u8]| roots.iter().any(|root| key.starts_with(path_key(root)));
+            let is_under = |key: &str| roots.iter().any(|root| Path::new(key).starts_with(root));
             self.transcripts.retain(|key, _| present.contains(&key[..]) || !is_under(key));
             self.changed |= self.transcripts.len() < known;
         }
@@ -144,8 +144,4 @@ impl Cursors {
             let _ = cache::save(&self.path, self);
         }
     }
-}
-
-pub fn path_key(path: &Path) -> &[u8] {
-    path.as_os_str().as_encoded_bytes()
 }

@@ -1,5 +1,6 @@
 //! Finds transcripts, without opening any.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::{self, DirEntry};
 use std::os::unix::fs::MetadataExt as _;
@@ -11,7 +12,7 @@ use turnrecord_core::ignore::Ignore;
 use turnrecord_core::session::Session;
 use turnrecord_core::{Result, error};
 
-use super::cursors::{FileStamp, path_key};
+use super::cursors::FileStamp;
 use crate::Environment;
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
 
@@ -36,8 +37,8 @@ impl Found {
         Session::new(self.harness, &self.id)
     }
 
-    pub fn key(&self) -> &[u8] {
-        path_key(&self.path)
+    pub fn key(&self) -> Cow<'_, str> {
+        self.path.to_string_lossy()
     }
 }
 
@@ -156,8 +157,7 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     fn folder(&mut self, path: &Path, folders: &[&str]) -> Result<()> {
-        let entries = entries(path)?;
-        for entry in &entries {
+        for entry in &entries(path)? {
             let name = entry.file_name();
             let name = name.to_string_lossy();
             // A harness that compresses a file removes the plain one last.

@@ -11,7 +11,7 @@ use turnrecord_core::session::RawLine;
 use turnrecord_core::tombstone::Tombstones;
 use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, bail, error};
 
-use super::cursors::{Cursors, path_key};
+use super::cursors::Cursors;
 use super::{Capture, Found, Transcript, TranscriptRoot};
 use crate::files::{At as _, files_in, folder_of, real_path};
 use crate::{Job, Record};
@@ -60,6 +60,14 @@ pub struct HomeSession {
     pub path: String,
     pub cwd: String,
     pub stream: StreamId,
+    #[serde(flatten)]
+    pub span: Span,
+}
+
+/// The visible turns of a stream.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Span {
     pub turns: u64,
     pub first_turn_id: TurnId,
     pub last_turn_id: TurnId,
@@ -135,12 +143,14 @@ impl Record {
 
         let (cursors, tombstones) = (Cursors::load(self, &captured.owner), self.tombstones(job)?);
         for (session, path, cwd) in chosen {
-            let Some((stream, _)) =
-                cursors.transcripts.get(path_key(&path)).and_then(|cursor| cursor.stream())
+            let Some((stream, _)) = cursors
+                .transcripts
+                .get(&*path.to_string_lossy())
+                .and_then(|cursor| cursor.stream())
             else {
                 continue;
             };
-            if let Some((turns, first_turn_id, last)) = self.visible_span(stream, &tombstones)? {
+            if let Some(span) = self.visible_span(stream, &tombstones)? {
                 report.sessions.push(HomeSession {
                     source: session.harness.source(),
                     thread: session.thread,
@@ -148,30 +158,27 @@ impl Record {
                     path: path.display().to_string(),
                     cwd,
                     stream: stream.clone(),
-                    turns,
-                    first_turn_id,
-                    last_turn_id: last.0,
-                    last_ts: last.1,
+                    span,
                 });
             }
         }
         Ok(())
     }
 
-    /// How many turns of `stream` are visible, the first one's id, and the last one's id and time.
-    fn visible_span(
-        &self,
-        stream: &StreamId,
-        tombstones: &Tombstones,
-    ) -> Result<Option<(u64, TurnId, (TurnId, String))>> {
-        let mut span = None;
+    fn visible_span(&self, stream: &StreamId, tombstones: &Tombstones) -> Result<Option<Span>> {
+        let mut span = None::<Span>;
         for line in self.read_generation(stream)? {
             if let Some(turn) =
                 Turn::parse(line?.as_bytes()).ok().filter(|turn| !tombstones.hides(turn))
             {
-                let (turns, first) =
-                    span.map_or((0, turn.id()), |(turns, first, _)| (turns, first));
-                span = Some((turns + 1, first, (turn.id(), turn.ts().to_owned())));
+                let (turns, first_turn_id) =
+                    span.map_or((0, turn.id()), |span| (span.turns, span.first_turn_id));
+                span = Some(Span {
+                    turns: turns + 1,
+                    first_turn_id,
+                    last_turn_id: turn.id(),
+                    last_ts: turn.ts().to_owned(),
+                });
             }
         }
         Ok(span)
@@ -206,8 +213,9 @@ fn launch_roots(home: &Path) -> Result<Vec<TranscriptRoot>> {
         #[serde(default)]
         locations: Vec<PathBuf>,
     }
-    let folder =
-        folder_of(home).join(".oats-native-record").join(Digest::of(path_key(home)).to_string());
+    let folder = folder_of(home)
+        .join(".oats-native-record")
+        .join(Digest::of(home.as_os_str().as_encoded_bytes()).to_string());
     let history = folder.join("history.json");
     let remedy = "--current-roots looks in the usual places instead";
     if !read_json::<History>(&history)

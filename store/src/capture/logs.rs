@@ -9,7 +9,7 @@ use turnrecord_core::session::{self, MAX_TRANSCRIPT_LINE};
 use turnrecord_core::{Code, Result, journal};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::cursors::{Cursors, FileStamp, LogCursor, path_key};
+use super::cursors::{Cursors, FileStamp, LogCursor};
 use super::{Captured, LogCounts, Pass};
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
 use crate::journal::{LineReader, Source};
@@ -49,7 +49,7 @@ impl Pass<'_> {
                 let outcome = self.read_log(
                     &path,
                     &import,
-                    cursors.logs.get(path_key(&path)),
+                    cursors.logs.get(&counts.path),
                     &mut counts,
                     &mut report.failed,
                 );
@@ -58,7 +58,7 @@ impl Pass<'_> {
                 else {
                     continue;
                 };
-                cursors.logs.insert(path_key(&path).to_vec(), cursor);
+                cursors.logs.insert(counts.path.clone(), cursor);
                 read_any = true;
             }
             report.ignored += u64::from(counts.ignored);
@@ -138,7 +138,7 @@ impl Pass<'_> {
 impl Record {
     /// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
     pub fn capture_log(&self, path: &Path, import: &Import, job: &Job) -> Result<LogCounts> {
-        let pass = Pass::begin(self, job)?;
+        let pass = Pass::begin(self, self.lock_root(job)?, job)?;
         let mut counts = LogCounts::of(path, import.account.as_deref().unwrap_or_default());
         pass.read_log(path, import, None, &mut counts, &mut Vec::new())?;
         pass.unsynced.sync().map(|()| counts)

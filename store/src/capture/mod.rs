@@ -23,15 +23,17 @@ use turnrecord_core::{Result, error};
 
 pub(crate) use discover::{Found, discover};
 pub use discover::{TranscriptRoot, list_transcripts};
-pub use home::{HomeCapture, HomeSession, HomeStatus, Unattributed};
+pub use home::{HomeCapture, HomeSession, HomeStatus, Span, Unattributed};
 pub use report::{Captured, LogCounts, SourceCounts};
 pub use status::{CaptureStatus, StreamCount};
 pub(crate) use transcript::Transcript;
 
 use self::cursors::{Cursor, Cursors, State};
+use self::discover::Discovery;
 use crate::catalog::Catalog;
 use crate::config::Writer;
 use crate::files::{Problem, Unsynced, set_aside};
+use crate::job::join;
 use crate::journal::FolderLock;
 use crate::{Job, Record, parallel_map};
 
@@ -49,6 +51,9 @@ pub struct Capture {
     /// Patterns, in place of `<root>/ignore`.
     pub ignore: Option<Vec<String>>,
 }
+
+/// Picks the transcripts that a pass captures.
+type Wanted<'w> = &'w mut dyn FnMut(&Found) -> Result<bool>;
 
 /// What all the work of one pass shares.
 struct Pass<'p> {
@@ -90,64 +95,62 @@ impl Record {
     }
 
     /// One pass over the transcripts that `wanted` picks, remembered for `--status`.
-    fn pass(
-        &self,
-        options: &Capture,
-        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
-        job: &Job,
-    ) -> Result<Captured> {
-        let outcome = self.reconcile(options, wanted, job).and_then(|mut report| {
-            if !options.no_index {
-                let problems = set_aside(self.update_index(job), "index", &mut report.failed)?;
-                report.damaged = problems.unwrap_or_default();
-            }
-            Ok(report)
-        });
+    fn pass(&self, options: &Capture, wanted: Wanted<'_>, job: &Job) -> Result<Captured> {
+        let outcome = self.reconcile(options, wanted, job);
         self.remember_pass(&outcome);
         outcome
     }
 
-    fn reconcile(
-        &self,
-        options: &Capture,
-        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
-        job: &Job,
-    ) -> Result<Captured> {
+    fn reconcile(&self, options: &Capture, wanted: Wanted<'_>, job: &Job) -> Result<Captured> {
+        let environment = &self.environment;
         let ignore = options
             .ignore
             .clone()
-            .map_or_else(|| self.ignore(), |patterns| self.environment.compile_ignore(patterns))?;
-        let pass = Pass::begin(self, job)?;
-        let mut cursors = Cursors::load(self, &pass.writer.owner);
-        let mut report = Captured::new(pass.writer.owner.clone());
-        let mut run = || {
-            if !options.aw_only {
-                let roots = options
-                    .roots
-                    .clone()
-                    .map_or_else(|| self.environment.transcript_roots(), Ok)?;
-                pass.capture_sessions(&roots, &ignore, wanted, &mut cursors, &mut report)?;
-            }
-            if !options.sessions_only {
-                let folder = options
-                    .comm_log_dir
-                    .clone()
-                    .map_or_else(|| self.environment.comm_log_folder(), Ok)?;
-                pass.capture_logs(&folder, &ignore, &mut cursors, &mut report)?;
-            }
-            Ok(())
+            .map_or_else(|| self.ignore(), |patterns| environment.compile_ignore(patterns))?;
+        let exclusive = self.lock_root(job)?;
+        let begin = || Pass::begin(self, exclusive, job);
+        let find = || {
+            let roots = if options.aw_only { Some(Vec::new()) } else { options.roots.clone() };
+            discover(
+                environment,
+                &roots.map_or_else(|| environment.transcript_roots(), Ok)?,
+                &ignore,
+            )
         };
-        let outcome = run();
-        // In this order, so that no cursor runs ahead of its journal.
-        pass.unsynced.sync()?;
-        cursors.save();
-        outcome.map(|()| report)
+        let owner = self.owner()?;
+        let caches =
+            || (Cursors::load(self, &owner), (!options.no_index).then(|| self.committed_index()));
+        // These three are all the work of a pass with nothing new.
+        let (pass, ((mut cursors, manifest), found)) = join(begin, || join(caches, find));
+        let (mut pass, found) = (pass?, found?);
+
+        let mut report = Captured::new(pass.writer.owner.clone());
+        let mut outcome = pass.capture_sessions(found, wanted, &mut cursors, &mut report);
+        if outcome.is_ok() && !options.sessions_only {
+            let folder =
+                options.comm_log_dir.clone().map_or_else(|| environment.comm_log_folder(), Ok);
+            outcome = folder
+                .and_then(|folder| pass.capture_logs(&folder, &ignore, &mut cursors, &mut report));
+        }
+        self.restamp(&mut pass.catalog, pass.unsynced.streams())?;
+        // The disk flushes while the cores index. Cursors are saved once their lines are safe.
+        let settle = || pass.unsynced.sync().map(|()| cursors.save());
+        let index = || {
+            manifest
+                .filter(|_| outcome.is_ok())
+                .map(|manifest| self.index_catalog(&pass.catalog, manifest, job))
+        };
+        let (settled, indexed) = join(settle, index);
+        settled.and(outcome)?;
+        report.damaged = set_aside(indexed.transpose(), "index", &mut report.failed)?
+            .flatten()
+            .unwrap_or_default();
+        Ok(report)
     }
 }
 
 impl<'p> Pass<'p> {
-    fn begin(record: &'p Record, job: &'p Job) -> Result<Self> {
-        let exclusive = record.lock_root(job)?;
+    fn begin(record: &'p Record, exclusive: FolderLock, job: &'p Job) -> Result<Self> {
         let (writer, catalog) = (record.writer()?, record.catalog()?);
         let (tombstones, unsynced) = Default::default();
         Ok(Self { record, writer, catalog, tombstones, unsynced, job, _exclusive: exclusive })
@@ -155,20 +158,21 @@ impl<'p> Pass<'p> {
 
     fn tombstones(&self) -> Result<&Tombstones> {
         let load = || {
-            Ok(self.record.ledger(&self.catalog, self.job)?.tombstones(self.record.authority()?))
+            Ok(self
+                .record
+                .ledger(&self.catalog, self.job)?
+                .into_tombstones(self.record.authority()?))
         };
         self.tombstones.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
     fn capture_sessions(
         &self,
-        roots: &[TranscriptRoot],
-        ignore: &Ignore,
-        wanted: &mut dyn FnMut(&Found) -> Result<bool>,
+        found: Discovery,
+        wanted: Wanted<'_>,
         cursors: &mut Cursors,
         report: &mut Captured,
     ) -> Result<()> {
-        let found = discover(&self.record.environment, roots, ignore)?;
         report.failed.extend(found.problems);
         found.ignored.into_iter().for_each(|source| report.count_ignored(source));
         cursors.forget_transcripts_gone_from(&found.roots, &found.files);
@@ -180,7 +184,7 @@ impl<'p> Pass<'p> {
             if set_aside(wanted(file), file.path.display(), &mut report.failed)? != Some(true) {
                 continue;
             }
-            match cursors.transcripts.get(file.key()) {
+            match cursors.transcripts.get(&*file.key()) {
                 Some(cursor) if cursor.is_current(file, &self.catalog) => {
                     report.count(file, cursor, 0)
                 }
@@ -201,11 +205,11 @@ impl<'p> Pass<'p> {
         for ((file, _), (appended, cursor)) in
             sessions.iter().flatten().zip(outcomes.into_iter().flatten())
         {
-            cursors.remove_transcript(file.key());
+            cursors.remove_transcript(&file.key());
             match set_aside(cursor, file.path.display(), &mut report.failed) {
                 Ok(Some(cursor)) => {
                     report.count(file, &cursor, appended);
-                    cursors.transcripts.insert(file.key().to_vec(), cursor);
+                    cursors.transcripts.insert(file.key().into_owned(), cursor);
                 }
                 Ok(None) => report.count(
                     file,

@@ -18,7 +18,9 @@ impl Record {
 
     /// Runs `pass` once no other is running, and then any that hooks asked for meanwhile.
     pub(super) fn in_turn<T>(&self, job: &Job, pass: impl FnOnce() -> Result<T>) -> Result<T> {
-        let turn = FolderLock::wait(&self.requests_folder(), job)?;
+        // Without `index/` only requests are lost: the root's lock still keeps passes apart.
+        let turn = FolderLock::wait(&self.requests_folder(), job).ok();
+        job.check()?;
         let outcome = pass();
         drop(turn);
         // Their failures are theirs, and `--status` shows them.

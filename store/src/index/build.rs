@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tantivy::indexer::{AddOperation, SegmentWriter, merge_filtered_segments};
+use tantivy::indexer::{AddOperation, SegmentWriter};
 use tantivy::{Index, TantivyDocument};
 use turnrecord_core::harness::{Content, Part};
 use turnrecord_core::{Json, Result, StreamId, journal, time};
@@ -20,14 +20,12 @@ use crate::{Job, Record, parallel_map};
 
 /// What the segments being built may take, over all threads.
 const MEMORY: usize = 96 << 20;
+/// Tantivy sizes its table of terms from this, and grows it. A small one stays in cache.
+const FIRST_TABLE_BUDGET: usize = 1 << 20;
 /// A backlog is committed in rounds of about this size, so that a kill loses little work.
 const ROUND_BYTES: u64 = 1 << 30;
 /// Less than this is not worth a second thread and a second segment.
 const BYTES_PER_WORKER: u64 = 1 << 20;
-/// Segments of about one size are merged when there are this many.
-const MERGE_FACTOR: usize = 8;
-/// Larger segments are never merged, which keeps every update short.
-const LARGEST_MERGED: u64 = 2 << 20;
 
 /// A journal's entry as it will be, less the summary of the lines in `range`.
 struct Backlog<'c> {
@@ -48,12 +46,7 @@ pub fn catch_up(
     if manifest.covers(catalog) {
         return Ok(());
     }
-    let mut backlogs = plan(record, catalog, manifest)?;
-    let (live, dead) = manifest.live_and_dead_docs();
-    if dead > live {
-        *manifest = Manifest::default();
-        backlogs = plan(record, catalog, manifest)?;
-    }
+    let backlogs = plan(record, catalog, manifest)?;
     job.begin("index", backlogs.iter().map(Backlog::bytes).sum());
     let index = schema::open(shelf, &[])?;
     let mut backlogs = backlogs.into_iter().peekable();
@@ -83,7 +76,10 @@ fn plan<'c>(
     catalog: &'c Catalog,
     manifest: &mut Manifest,
 ) -> Result<Vec<Backlog<'c>>> {
-    manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
+    // Another process may have indexed a journal that is newer than the catalog.
+    manifest.journals.retain(|stream, _| {
+        catalog.journals.contains_key(stream) || record.journal_path(stream).exists()
+    });
     let is_stale = |(stream, stamp): &(&StreamId, &_)| {
         manifest.journals.get(*stream).is_none_or(|known| known.position.stamp != **stamp)
     };
@@ -129,9 +125,8 @@ fn index_round(
     let pieces: Vec<_> = round.iter().enumerate().flat_map(of_backlog).collect();
     let workers = workers_for(pieces.len().min((bytes / BYTES_PER_WORKER) as usize));
     let shares = Queue::run(&pieces, workers, |queue| {
-        // The budget also sizes a hash table, which a few lines should not pay for.
-        let budget = (MEMORY / workers).min(bytes as usize + (4 << 20));
-        let mut indexer = Indexer { index, budget, open: None, finished: Vec::new() };
+        let mut indexer =
+            Indexer { index, budget: MEMORY / workers, open: None, finished: Vec::new() };
         let mut summaries = Vec::new();
         while let Some((position, (place, piece))) = queue.take() {
             summaries.push((position, indexer.add_piece(record, &round[*place], piece, job)?));
@@ -201,6 +196,7 @@ impl Indexer<'_> {
         let instant =
             turn["ts"].as_str().and_then(time::instant).map(|instant| instant.as_microsecond());
         summary.turns += 1;
+        summary.has_tombstones |= turn["kind"] == "tombstone";
         summary.latest = summary.latest.max(instant);
         if turn["kind"] == "session" {
             summary.session =
@@ -253,7 +249,7 @@ impl Indexer<'_> {
                 let id = segment.id().uuid_string();
                 self.open.insert((
                     id,
-                    SegmentWriter::for_segment(self.budget, segment).map_err(failure)?,
+                    SegmentWriter::for_segment(FIRST_TABLE_BUDGET, segment).map_err(failure)?,
                 ))
             }
         };
@@ -268,47 +264,4 @@ impl Indexer<'_> {
         }
         Ok(())
     }
-}
-
-/// Keeps the many small commits of a busy machine from slowing every search.
-pub fn merge_small_segments(shelf: &Shelf, manifest: &mut Manifest) -> Result<()> {
-    // Tiers grow eightfold from 32 KiB. A segment that is not yet committed has no size.
-    let tier = |segment: &Segment| {
-        Some(segment.bytes())
-            .filter(|bytes| (1..=LARGEST_MERGED).contains(bytes))
-            .map(|bytes| (bytes >> 12).max(1).ilog(8))
-    };
-    let in_tier =
-        |wanted| manifest.segments.iter().filter(|segment| tier(segment) == Some(wanted)).count();
-    let Some(full) = manifest
-        .segments
-        .iter()
-        .filter_map(tier)
-        .filter(|tier| in_tier(*tier) >= MERGE_FACTOR)
-        .max()
-    else {
-        return Ok(());
-    };
-    let small: Vec<_> = manifest
-        .segments
-        .extract_if(.., |segment| tier(segment).is_some_and(|tier| tier <= full))
-        .collect();
-    let source = schema::open(&shelf.sibling(), &small)?;
-    let merge = || {
-        let keep_all = vec![None; small.len()];
-        merge_filtered_segments(
-            &source.searchable_segments()?,
-            source.settings().clone(),
-            keep_all,
-            shelf.sibling(),
-        )?
-        .searchable_segment_metas()
-    };
-    let merged = merge().map_err(failure)?.into_iter();
-    manifest.segments.extend(merged.map(|meta| Segment {
-        id: meta.id().uuid_string(),
-        docs: meta.max_doc(),
-        files: Vec::new(),
-    }));
-    Ok(())
 }

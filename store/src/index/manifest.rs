@@ -19,6 +19,7 @@ const FILE: &str = "manifest";
 pub struct Summary {
     pub turns: u64,
     pub docs: u64,
+    pub has_tombstones: bool,
     /// The first line that is not JSON.
     pub damage: Option<u64>,
     pub session: Option<String>,
@@ -34,6 +35,7 @@ impl Summary {
     pub fn extend(&mut self, later: Self) {
         self.turns += later.turns;
         self.docs += later.docs;
+        self.has_tombstones |= later.has_tombstones;
         self.damage = self.damage.or(later.damage);
         self.session = self.session.take().or(later.session);
         self.folder = self.folder.take().or(later.folder);
@@ -144,12 +146,6 @@ impl Manifest {
                 .sum::<u64>()
                 .saturating_sub(live),
         )
-    }
-
-    /// Whether the segments may hold words that no journal does.
-    pub fn has_traces(&self, catalog: &Catalog) -> bool {
-        self.live_and_dead_docs().1 > 0
-            || self.journals.keys().any(|stream| !catalog.journals.contains_key(stream))
     }
 
     pub fn problems(&self, record: &Record, catalog: &Catalog) -> Vec<Problem> {

@@ -6,6 +6,7 @@
 
 mod build;
 mod manifest;
+mod merging;
 mod query;
 mod schema;
 mod shelf;
@@ -51,22 +52,50 @@ impl Record {
         self.derived("search")
     }
 
+    pub(crate) fn committed_index(&self) -> Manifest {
+        Manifest::load(&self.search_folder())
+    }
+
     /// Indexes what is new. Returns the journals that are damaged or unreadable.
     pub fn update_index(&self, job: &Job) -> Result<Vec<Problem>> {
-        let catalog = self.catalog()?;
-        self.ledger(&catalog, job)?;
-        let manifest = match Manifest::load(&self.search_folder()) {
-            manifest if manifest.covers(&catalog) => manifest,
-            _ => {
-                self.catch_up_on_disk(FolderLock::wait(&self.search_folder(), job)?, false, job)?
-            }
-        };
-        Ok(manifest.problems(self, &catalog))
+        self.index_catalog(&self.catalog()?, self.committed_index(), job)
+    }
+
+    pub(crate) fn index_catalog(
+        &self,
+        catalog: &Catalog,
+        mut manifest: Manifest,
+        job: &Job,
+    ) -> Result<Vec<Problem>> {
+        if !manifest.covers(catalog) {
+            manifest = self.catch_up_on_disk(
+                FolderLock::wait(&self.search_folder(), job)?,
+                catalog,
+                false,
+                job,
+            )?;
+            // The next search needs the tombstones too, and indexing has seen where there are none.
+            let without =
+                manifest.journals.iter().filter(|(_, indexed)| !indexed.summary.has_tombstones);
+            self.refresh_ledger(
+                self.cached_ledger()
+                    .knowing_none_in(without.map(|(stream, indexed)| (stream, indexed.position))),
+                catalog,
+                job,
+            )?;
+        }
+        Ok(manifest.problems(self, catalog))
     }
 
     pub(crate) fn rebuild_index(&self, job: &Job) -> Result<()> {
         self.drop_ledger()?;
-        self.catch_up_on_disk(FolderLock::wait(&self.search_folder(), job)?, true, job).map(drop)
+        self.catch_up_on_disk(
+            FolderLock::wait(&self.search_folder(), job)?,
+            &self.catalog()?,
+            true,
+            job,
+        )
+        .map(drop)
     }
 
     /// Deletes `index/`, the JS reference's part too. That loses nothing.
@@ -90,7 +119,14 @@ impl Record {
         }
         let _lock = FolderLock::wait(&folder, job)?;
         let mut manifest = Manifest::load(&folder);
-        if manifest.has_traces(&self.catalog()?) {
+        let catalog = self.catalog()?;
+        manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
+        let shelf = Shelf::on_disk(&folder);
+        if catch_panic(|| {
+            merging::drop_dead_docs(&shelf, &mut manifest).and_then(|()| shelf.sync())
+        })
+        .is_err()
+        {
             manifest = Manifest::default();
         }
         manifest.commit(&folder).map(|()| true)
@@ -113,19 +149,19 @@ impl Record {
     }
 
     /// The index, fresh for `catalog`. What cannot be written to disk is indexed in memory.
+    /// With no `committed` manifest, it is built anew.
     pub(crate) fn index_snapshot(
         &self,
         catalog: &Catalog,
-        distrust: bool,
+        committed: Option<Manifest>,
         job: &Job,
     ) -> Result<Snapshot> {
-        let folder = self.search_folder();
-        let started = Instant::now();
-        let mut manifest = if distrust { Manifest::default() } else { Manifest::load(&folder) };
+        let (folder, started) = (self.search_folder(), Instant::now());
+        let (distrust, mut manifest) = (committed.is_none(), committed.unwrap_or_default());
         while !manifest.covers(catalog) {
             let lock = create_folder(&folder).and_then(|()| FolderLock::try_take(&folder));
             match lock.and_then(|lock| {
-                lock.map(|lock| self.catch_up_on_disk(lock, distrust, job)).transpose()
+                lock.map(|lock| self.catch_up_on_disk(lock, catalog, distrust, job)).transpose()
             }) {
                 Ok(Some(updated)) => return Snapshot::open(Shelf::in_memory(&folder), updated),
                 Ok(None)
@@ -148,20 +184,19 @@ impl Record {
     fn catch_up_on_disk(
         &self,
         _lock: FolderLock,
+        catalog: &Catalog,
         from_scratch: bool,
         job: &Job,
     ) -> Result<Manifest> {
         let folder = self.search_folder();
         let attempt = |mut manifest: Manifest| {
-            // Listed under the lock, so that an older view never overwrites a newer one.
-            let catalog = self.catalog()?;
             let shelf = Shelf::on_disk(&folder);
             let commit = |manifest: &mut Manifest| {
-                build::merge_small_segments(&shelf, manifest)?;
+                merging::tidy(&shelf, manifest)?;
                 shelf.sync()?;
                 manifest.commit(&folder)
             };
-            catch_panic(|| build::catch_up(self, &catalog, &shelf, &mut manifest, commit, job))
+            catch_panic(|| build::catch_up(self, catalog, &shelf, &mut manifest, commit, job))
                 .map(|()| manifest)
         };
         match attempt(if from_scratch { Manifest::default() } else { Manifest::load(&folder) }) {

@@ -295,3 +295,35 @@ impl<'s> Locator<'s> {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use turnrecord_core::Json;
+
+    use super::TEXT;
+    use crate::{Forget, Job, Record};
+
+    /// A term dictionary is compressed, so looking for the word's bytes on disk would prove nothing.
+    #[test]
+    fn compaction_takes_erased_words_out_of_the_dictionary() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), &Job::default());
+        let record = Record::open(folder.path()).with_owner(Some("desk"));
+        for word in ["wordkept", "wordsecret"] {
+            let note = format!(
+                r#"{{"v":1,"ts":"","from":"desk","kind":"note","body":{{"text":"{word}"}},"provenance":{{"source":"","fidelity":""}}}}"#
+            );
+            record.append(&format!("desk~{word}"), &[Json::parse(&note)], job).unwrap();
+        }
+        let words = || {
+            Vec::from_iter(
+                record.read(job, |view| view.index.completions(TEXT, "word", 9)).unwrap(),
+            )
+        };
+        assert_eq!(words(), ["wordkept", "wordsecret"]);
+        record
+            .forget(&Forget { matching: Some("secret".into()), ..Forget::default() }, job)
+            .unwrap();
+        record.compact(job).unwrap();
+        assert_eq!(words(), ["wordkept"]);
+    }
+}

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use turnrecord_core::Result;
 
 use super::{Journal, Stamp, StreamLock};
-use crate::files::{At as _, Unsynced, folder_of, private};
+use crate::files::{At as _, Unsynced, private};
 use crate::record::JOURNAL_FILE;
 
 const WRITE_BYTES: usize = 256 << 10;
@@ -30,9 +30,8 @@ impl Appender {
         match journal {
             Some(journal) if journal.is_torn() => file.set_len(journal.end).at(&path)?,
             Some(_) => {}
-            None => [lock.folder(), folder_of(lock.folder())]
-                .into_iter()
-                .for_each(|folder| unsynced.add(folder)),
+            // The stream's folder, `streams/` and the root may each have a new entry.
+            None => lock.folder().ancestors().take(3).for_each(|folder| unsynced.add(folder)),
         }
         Ok(Self {
             lock,

@@ -150,24 +150,23 @@ impl Chooser<'_> {
         })
     }
 
+    /// Only a whole name will do, since a prefix could be read as some other thread's.
     fn in_thread(&self, thread: &str) -> Result<Targets> {
-        let (thread, streams) = self.record.read(self.job, |view| {
-            let thread = view.resolve_thread(thread)?;
-            let streams: HashSet<_> = view
+        let streams: HashSet<_> = self.record.read(self.job, |view| {
+            Ok(view
                 .index
-                .in_thread(&thread)?
+                .in_thread(thread)?
                 .iter()
                 .map(|location| location.stream.clone())
-                .collect();
-            Ok((thread, streams))
+                .collect())
         })?;
         let targets = self.select(
             |file| streams.contains(&file.stream),
-            |turn| turn["thread"] == thread.as_str(),
+            |turn| turn["thread"] == thread,
             |_| true,
         )?;
         if targets.is_empty() {
-            bail!(NotFound, "no thread {thread}");
+            bail!(NotFound, "no thread {thread}; forget needs its whole name");
         }
         Ok(targets)
     }

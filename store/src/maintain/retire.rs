@@ -26,7 +26,7 @@ impl Erasers {
     pub fn new(ledger: &Ledger, authority: turnrecord_core::tombstone::Authority) -> Self {
         Self {
             owner: authority.owner.clone(),
-            all: ledger.tombstones(authority.clone()),
+            all: ledger.tombstones_in(authority.clone(), |_| true),
             own: ledger.own_tombstones(authority),
         }
     }

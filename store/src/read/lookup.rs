@@ -88,9 +88,13 @@ impl View<'_> {
             }
             threads.extend(self.index.threads_starting_with(prefix, 1 << 16)?);
         }
-        // A session is not made ambiguous by its own subagents.
-        let first = threads.first().map(|first| format!("{first}."));
-        threads.retain(|thread| first.as_ref().is_none_or(|parent| !thread.starts_with(parent)));
+        // A subagent neither stands in for its session nor makes it ambiguous.
+        let parents = [Some(name), threads.first().map(String::as_str)].into_iter().flatten();
+        let parents: Vec<_> = parents
+            .chain(sessions.iter().map(String::as_str))
+            .map(|parent| format!("{parent}."))
+            .collect();
+        threads.retain(|thread| !parents.iter().any(|parent| thread.starts_with(parent)));
         match &threads[..] {
             [] => Ok(name.to_owned()),
             [only] => Ok(only.clone()),

@@ -22,6 +22,7 @@ pub use window::{Window, WindowBounds, WindowTurn};
 use crate::catalog::Catalog;
 use crate::files::Problem;
 use crate::index::{Snapshot, is_index_fault};
+use crate::job::join;
 use crate::journal::JournalLines;
 use crate::{Job, Record};
 
@@ -36,22 +37,26 @@ pub(crate) struct View<'r> {
 impl Record {
     /// Runs `read` on a fresh view. If the index fails it, the index is rebuilt and it runs again.
     pub(crate) fn read<T>(&self, job: &Job, read: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
-        let attempt = |distrust_index| {
-            let catalog = self.catalog()?;
-            let tombstones = self.ledger(&catalog, job)?.tombstones(self.authority()?);
+        let attempt = |trust_index: bool| {
+            // Listing the journals takes most of a search, so the caches load meanwhile.
+            let caches = || (self.cached_ledger(), trust_index.then(|| self.committed_index()));
+            let ((ledger, manifest), catalog) = join(caches, || self.catalog());
+            let catalog = catalog?;
+            let tombstones =
+                self.refresh_ledger(ledger, &catalog, job)?.into_tombstones(self.authority()?);
             catch_panic(|| {
                 read(&View {
                     record: self,
-                    index: self.index_snapshot(&catalog, distrust_index, job)?,
+                    index: self.index_snapshot(&catalog, manifest, job)?,
                     catalog,
                     tombstones,
                 })
             })
         };
         // The first failure may only be a merge that took a segment from under us.
-        let outcome = attempt(false)
-            .or_else(|error| if is_index_fault(&error) { attempt(false) } else { Err(error) });
-        outcome.or_else(|error| if is_index_fault(&error) { attempt(true) } else { Err(error) })
+        let outcome = attempt(true)
+            .or_else(|error| if is_index_fault(&error) { attempt(true) } else { Err(error) });
+        outcome.or_else(|error| if is_index_fault(&error) { attempt(false) } else { Err(error) })
     }
 
     /// The status of `turn`'s source signature, if it has one.

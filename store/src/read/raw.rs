@@ -57,7 +57,7 @@ impl Record {
 
     pub fn counts(&self, job: &Job) -> Result<Counts> {
         let catalog = self.catalog()?;
-        let tombstones = self.ledger(&catalog, job)?.tombstones(self.authority()?);
+        let tombstones = self.ledger(&catalog, job)?.into_tombstones(self.authority()?);
         let scan = self.scan(&self.journal_files(&catalog), "count", job, |_, line| {
             let turn = Turn::parse(line.bytes).ok()?;
             let docs =

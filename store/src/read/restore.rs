@@ -62,7 +62,7 @@ impl Record {
         job: &Job,
     ) -> Result<Restored> {
         let catalog = self.catalog()?;
-        let tombstones = self.ledger(&catalog, job)?.tombstones(self.authority()?);
+        let tombstones = self.ledger(&catalog, job)?.into_tombstones(self.authority()?);
         let restorer = Restorer { record: self, catalog, tombstones, job };
         let (session, stream) = restorer.choose(thread, options.stream.as_deref())?;
         job.begin("restore", restorer.catalog.journals[&stream].length);

@@ -121,6 +121,7 @@ fn search_is_fresh_while_another_process_holds_the_index_or_it_cannot_be_written
 
     desk.record.drop_index().unwrap();
     write(&desk.path("record/index"), "a file where the folder should be");
+    assert_eq!(desk.capture_text(said("other")), 1);
     assert_eq!(desk.find("word"), ["word two"]);
 }
 
@@ -130,7 +131,8 @@ fn damage_to_any_derived_file_costs_only_time() {
     desk.capture_text(lines(&["word one", "word hidden"]));
     desk.forget(desk.id("desk~cc.s", 1));
     let index = desk.path("record/index");
-    let damages: [fn(&[u8]) -> Vec<u8>; 2] = [
+    type Damage = fn(&[u8]) -> Vec<u8>;
+    let damages: [Damage; 2] = [
         |bytes| bytes[..bytes.len() / 2].to_vec(),
         |bytes| bytes.iter().map(|byte| !byte).collect(),
     ];
@@ -178,7 +180,9 @@ fn prefixes_of_ids_and_threads_must_be_unique() {
         .for_each(|id| write(&desk.transcript(id), said(id)));
     write(&desk.transcript("xyz"), said("x"));
     write(&desk.transcript("xyz/subagents/agent-1"), said("y"));
+    write(&desk.transcript("gone/subagents/agent-1"), said("z"));
     desk.capture();
+    assert_eq!(desk.thread("cc:session:gone").len(), 0);
     assert_eq!(
         desk.record.thread("ab", Order::Time, &job()).err().map(|error| error.code()),
         Some(Code::Ambiguous)
