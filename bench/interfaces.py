@@ -46,13 +46,13 @@ def drive(driver: Words, home: Path, *words: str | Path) -> dict[str, float]:
 
 
 def calls(bench: Bench) -> None:
-    """The targets for single calls, on an 890-byte signed mail turn."""
+    """The targets for single calls, on a 906-byte signed mail turn."""
     home, run = bench.new_home("calls"), drivers(bench)
     python = drive(run["Python"], home, "calls")
     node = drive(run["Node"], home, "calls", bench.reference or "")
     c = drive(run["C"], home, "calls")
     table(
-        "In process, on an 890-byte signed mail turn", "Call", "Ours", "Baseline", "Ratio", "Target"
+        "In process, on a 906-byte signed mail turn", "Call", "Ours", "Baseline", "Ratio", "Target"
     )
     versus("Python `turn_id`, beside json and hashlib", python["turn_id"], python["json"], 5)
     versus("Python `turn_id`, beside orjson and hashlib", python["turn_id"], python["orjson"], 1)
@@ -75,7 +75,9 @@ def operations(bench: Bench) -> None:
         listed = subprocess.check_output(
             bench.ours(home, "sessions", "--json"), env={"HOME": str(home)}
         )
-        thread = max(json.loads(listed), key=lambda session: session["turns"])["thread"]
+        sessions = json.loads(listed)
+        longest = max(sessions, key=lambda session: session["turns"])
+        thread = longest["thread"]
         turn = json.loads(
             (home / f"record/streams/bench~{thread.replace(':session:', '.')}/journal.jsonl")
             .read_bytes()
@@ -90,8 +92,8 @@ def operations(bench: Bench) -> None:
     for key, work in {
         "search": "Search",
         "show": "One turn by id",
-        "thread": "A thread of 1,019 turns",
-        "sessions": "List 2,500 sessions",
+        "thread": f"A thread of {longest['turns']:,} turns",
+        "sessions": f"List {len(sessions):,} sessions",
         "restore": "Restore that thread",
         "append": "Append one turn, durably",
         "import": "Import 100,000 mails",

@@ -82,7 +82,7 @@ def test_npm(source, desk, tmp_path):
         'import { RecordIndex } from "turnrecord/index-db";\n'
         "const record = new Record(); const { appended } = await record.captureAsync();\n"
         'const hits: Hit[] = record.search("cafe");\n'
-        'console.log(appended, hits.length, RecordIndex.name);\n'
+        "console.log(appended, hits.length, RecordIndex.name);\n"
     )
     types = ["--typeRoots", CHECKOUT / "node_modules/@types", "--types", "node"]
     build(

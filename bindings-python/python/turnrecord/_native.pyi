@@ -6,7 +6,41 @@ from typing_extensions import Self
 
 from ._types import Document, Progress, Row, Status, Turn
 
-__all__ = ['Record', 'SigningKey', 'Turns', 'VERSION', 'aweb_project', 'aweb_unproject', 'c2c_parse', 'c2c_project', 'c2c_read', 'c2c_serialize', 'c2c_unproject', 'canonical_json', 'canonical_payload', 'core_bytes', 'did_from_public_key', 'error_family', 'finish_turn', 'merge_decide', 'merge_effective', 'project_comm_log', 'project_interaction_log', 'public_key_from_did', 'run', 'stable_id_from_did_key', 'test_panic', 'turn_id', 'unproject_comm_log', 'unproject_interaction_log', 'verification_status', 'verification_statuses', 'verify_signature', 'verify_turn', 'verify_turns']
+__all__ = [
+    "VERSION",
+    "Record",
+    "SigningKey",
+    "Turns",
+    "aweb_project",
+    "aweb_unproject",
+    "c2c_parse",
+    "c2c_project",
+    "c2c_read",
+    "c2c_serialize",
+    "c2c_unproject",
+    "canonical_json",
+    "canonical_payload",
+    "core_bytes",
+    "did_from_public_key",
+    "error_family",
+    "finish_turn",
+    "merge_decide",
+    "merge_effective",
+    "project_comm_log",
+    "project_interaction_log",
+    "public_key_from_did",
+    "run",
+    "stable_id_from_did_key",
+    "test_panic",
+    "turn_id",
+    "unproject_comm_log",
+    "unproject_interaction_log",
+    "verification_status",
+    "verification_statuses",
+    "verify_signature",
+    "verify_turn",
+    "verify_turns",
+]
 
 VERSION: str
 

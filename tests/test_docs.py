@@ -1,0 +1,99 @@
+"""The manual's code blocks, run on the sample home, and its links."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import BUILT, CHECKOUT, COMMAND, NODE, PYTHON_PACKAGE, program, tree
+
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+def code(page, label):
+    return "".join(re.findall(rf"^```{label}\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+def shell(machine, script, **variables):
+    if not (machine.stand_ins / "turn-record").exists():
+        (machine.stand_ins / "turn-record").symlink_to(COMMAND)
+    machine.execute(["/bin/sh", "-ec", script], env={**machine.env, **variables})
+
+
+@pytest.mark.parametrize(
+    ("page", "language"),
+    [
+        (page, language)
+        for page in PAGES
+        for language in ("sh", "python", "js", "c")
+        if code(page, language)
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_examples_run(page, language, desk):
+    source = desk.with_sample().write(
+        f"example.{'mjs' if language == 'js' else language}", code(page, language)
+    )
+    if language == "sh":
+        shell(desk, source.read_text())
+    elif language == "python":
+        desk.execute([sys.executable, source], env={**desk.env, "PYTHONPATH": str(PYTHON_PACKAGE)})
+    elif language == "js":
+        (desk.home / "node_modules").mkdir()
+        (desk.home / "node_modules/turnrecord").symlink_to(CHECKOUT)
+        desk.execute([NODE, source])
+    else:
+        link = [f"-I{CHECKOUT}/include", f"-L{BUILT}", f"-Wl,-rpath,{BUILT}", "-lturnrecord"]
+        subprocess.check_call(["cc", source, *link, "-o", desk.home / "example"])
+        assert desk.execute([desk.home / "example"]).stdout == '{"a":[true],"b":1}\n'
+
+
+@pytest.mark.parametrize("tool", ["rsync", "git"])
+def test_the_recipes_converge_and_carry_nothing_local(tool, desk, laptop, tmp_path):
+    recipe, hub = code(CHECKOUT / "docs/machines.md", f"sh {tool}"), tmp_path / "hub.git"
+    for machine in (desk, laptop):
+        (machine.stand_ins / tool).symlink_to(program(tool))
+        machine.run("keygen")
+        if tool == "git":
+            machine.write(".gitconfig", "[user]\nname = test\nemail = test@example.com\n")
+            shell(
+                machine,
+                f'git init -q --bare -b main "{hub}" && git clone -q "{hub}" ~/turn-record-git',
+            )
+
+    def exchange():
+        # The second machine always has a stale copy of the first one's journal to offer.
+        for machine, peer in [(desk, laptop), (laptop, desk), (desk, laptop)]:
+            shell(machine, recipe, PEER=str(peer.root))
+
+    for text in ("first", "hunter2", "last"):
+        for machine in (desk, laptop):
+            machine.say(
+                f"word {text if machine is desk else 'other'}",
+                session=machine.env["TURN_RECORD_OWNER"],
+            )
+            machine.run("capture")
+        exchange()
+    desk.run("forget", "--matching", input="hunter2")
+    desk.run("compact")
+    laptop.write(".turn-record/streams/laptop~cc.laptop/.lock.new", "")
+    exchange()
+
+    assert desk.journals() == laptop.journals()
+    assert laptop.find("word") == ["word first", "word last", "word other"]
+    carried = tree(desk.home / (".turn-record-mirror" if tool == "rsync" else "turn-record-git"))
+    carried = {name: content for name, content in carried.items() if not name.startswith(".git/")}
+    assert all(name.endswith("/journal.jsonl") for name in carried) and carried
+    assert not any(
+        b"hunter2" in content for content in [*carried.values(), *tree(laptop.root).values()]
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+        ]
