@@ -342,3 +342,17 @@ class TestCaptureHome:
             report = desk.json("capture", "--home", folder, code=0 if sound else 1)
             assert ("error" not in report) == sound
         assert [session["sessionId"] for session in report["sessions"]] == ["moved"]
+
+
+@pytest.mark.parametrize("words", [["verify"], ["compact"], ["forget", "--matching"]])
+def test_a_mistyped_root_is_not_reported_as_sound_or_clean(words, desk):
+    done = desk.run(*words, "--root", desk.home / "typo", input="hunter2", code=1)
+    assert "there is no record at" in done.stderr
+    assert not (desk.home / "typo").exists()
+
+
+def test_a_replica_inside_the_record_is_refused(desk):
+    desk.with_sample().run("capture")
+    for folder in (desk.root, desk.root / "copy"):
+        assert "itself, or inside it" in desk.run("sync", folder, code=2).stderr
+    assert not (desk.root / "copy").exists()

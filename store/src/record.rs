@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use turnrecord_core::{Result, StreamId};
+use turnrecord_core::{Result, StreamId, bail};
 
 use crate::append::KnownStreams;
-use crate::files::create_folder;
+use crate::files::{At as _, create_folder};
 use crate::journal::{FolderLock, LockPatience};
 use crate::{Environment, Job};
 
@@ -51,6 +51,14 @@ impl Record {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// For work that would otherwise report a mistyped root as sound, or as clean of a secret.
+    pub(crate) fn require_root(&self) -> Result<()> {
+        if !self.root.try_exists().at(&self.root)? {
+            bail!(NotFound, "there is no record at {}", self.root.display());
+        }
+        Ok(())
     }
 
     pub fn environment(&self) -> &Environment {

@@ -44,6 +44,7 @@ struct Survey {
 
 impl Record {
     pub fn compact(&self, job: &Job) -> Result<Compacted> {
+        self.require_root()?;
         let _exclusive = self.lock_root(job)?;
         let writer = self.writer()?;
         let mut report = Compacted::default();

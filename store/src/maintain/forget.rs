@@ -76,6 +76,7 @@ impl Record {
                 "the reason holds the text to forget, and a tombstone is kept for ever"
             );
         }
+        self.require_root()?;
         let _exclusive = (!options.dry_run).then(|| self.lock_root(job)).transpose()?;
         let writer = if options.dry_run { self.planned_writer()? } else { self.writer()? };
         let catalog = self.catalog()?;

@@ -33,6 +33,7 @@ enum Finding<'f> {
 impl Record {
     /// With `repair`, mends what it can and reports on the record as it then is.
     pub fn verify(&self, repair: bool, job: &Job) -> Result<Verified> {
+        self.require_root()?;
         let (report, faulty) = self.check(job)?;
         if !repair || (report.ok && report.notices.is_empty()) {
             return Ok(report);

@@ -57,7 +57,10 @@ proptest! {
     #[test]
     fn replicas_converge_lose_nothing_and_never_remember_again(steps in steps()) {
         let machines = ["a", "b", "c"].map(Machine::new);
-        machines.iter().for_each(|machine| write(&machine.transcript(machine.owner), ""));
+        for machine in &machines {
+            write(&machine.transcript(machine.owner), "");
+            std::fs::create_dir(machine.record.root()).unwrap();
+        }
         let mut models = <[Model; 3]>::default();
         let settle = [(0, Step::SyncWithNext), (1, Step::SyncWithNext), (0, Step::SyncWithNext)];
         for (number, (who, step)) in steps.into_iter().chain(settle).enumerate() {

@@ -49,15 +49,16 @@ impl Record {
             .with_environment(self.environment.clone())
             .with_patience(self.patience);
         // A missing parent is more likely an unmounted disk than a wish for a new replica.
-        fs::metadata(folder_of(other.root())).at(folder_of(other.root()))?;
+        let parent = fs::canonicalize(folder_of(other.root())).at(folder_of(other.root()))?;
         let owner = self.writer()?.owner;
-        create_folder(other.root())?;
-        let [ours, theirs] =
-            [self.root(), other.root()].map(|root| fs::canonicalize(root).at(root));
-        let (ours, theirs) = (ours?, theirs?);
-        if ours == theirs {
-            bail!(InvalidArgument, "{} is this record itself", folder.display());
+        let ours = fs::canonicalize(self.root()).at(self.root())?;
+        let theirs = fs::canonicalize(other.root()).if_found(other.root())?;
+        let theirs = theirs.unwrap_or_else(|| parent.join(folder.file_name().unwrap_or_default()));
+        // A copy under the root would keep what `compact` says is gone from there.
+        if theirs.starts_with(&ours) {
+            bail!(InvalidArgument, "{} is this record itself, or inside it", folder.display());
         }
+        create_folder(other.root())?;
         // Always in one order, or two machines syncing with each other would wait for ever.
         let (first, second) = if ours < theirs { (self, &other) } else { (&other, self) };
         let _exclusive = (first.lock_root(job)?, second.lock_root(job)?);
