@@ -1,3 +1,7 @@
+/// Spares a short run most of its page faults. The libraries keep their host's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     let launcher = std::env::current_exe().map(Into::into).into_iter().collect();
     turnrecord_cli::run(std::env::args_os().skip(1), launcher).into()

@@ -19,7 +19,7 @@ use crate::journal::{Line, pieces};
 use crate::{Job, Record, parallel_map};
 
 /// What the segments being built may take, over all threads.
-const MEMORY: usize = 96 << 20;
+const MEMORY: usize = 64 << 20;
 /// Tantivy sizes its table of terms from this, and grows it. A small one stays in cache.
 const FIRST_TABLE_BUDGET: usize = 1 << 20;
 /// A backlog is committed in rounds of about this size, so that a kill loses little work.
