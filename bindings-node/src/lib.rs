@@ -8,13 +8,15 @@ use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::json;
-use turnrecord_core::c2c::{self, Message};
-use turnrecord_core::keys::{self, DidKey, SigningKey};
-use turnrecord_core::tombstone::{Authority, Claim};
-use turnrecord_core::verify::{self, Verification};
+use turnrecord_core::keys::{DidKey, SigningKey};
+use turnrecord_core::messages::c2c::Message;
+use turnrecord_core::messages::verify::Verification;
+use turnrecord_core::messages::{aweb, awlog, c2c, verify};
+use turnrecord_core::trust::ignore;
+use turnrecord_core::trust::tombstone::{Authority, Claim};
+use turnrecord_core::turn::journal;
 use turnrecord_core::{
-    Code, Digest, Json, Result, StreamId, Turn, aweb, awlog, canonical, catch_panic, error,
-    harness, ignore, journal, merge, turn,
+    Code, Digest, Json, Result, StreamId, Turn, canonical, catch_panic, error, harness, keys, turn,
 };
 
 /// Runs the body of a function that JavaScript calls. An error travels as JSON in the message.
@@ -74,7 +76,7 @@ pub fn verify_turn(turn: String) -> napi::Result<String> {
 
 #[napi]
 pub fn check_consistency(turn: String) -> napi::Result<bool> {
-    guard(|| verify::check_consistency(&Json::parse(&turn)?))
+    guard(|| turn::soundness::check_consistency(&Json::parse(&turn)?))
 }
 
 #[napi]
@@ -199,14 +201,19 @@ pub fn c2c_unproject(turn: String) -> napi::Result<String> {
 
 #[napi]
 pub fn merge_decide(local: String, foreign: String) -> napi::Result<String> {
-    report(|| merge::decide_turns(&Json::parse(&local)?, &Json::parse(&foreign)?))
+    report(|| {
+        turnrecord_core::plan::sync::decide_turns(&Json::parse(&local)?, &Json::parse(&foreign)?)
+    })
 }
 
 #[napi]
 pub fn merge_effective(streams: String, record_owner: Option<String>) -> napi::Result<String> {
     let authority = Authority::of_record_owner(record_owner.as_deref());
     guard(|| {
-        Ok(turnrecord_core::json::to_text(&merge::effective(&Json::parse(&streams)?, authority)?))
+        Ok(turnrecord_core::json::to_text(&turnrecord_core::trust::effective(
+            &Json::parse(&streams)?,
+            authority,
+        )?))
     })
 }
 

@@ -7,7 +7,7 @@ use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi::{Env, Task};
 use napi_derive::napi;
 use turnrecord_core::Result;
-use turnrecord_core::ignore::Ignore;
+use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_store::{
     Environment, Job, LockPatience, Record, TranscriptRoot, calls, list_transcripts,
 };

@@ -11,7 +11,8 @@ use pyo3::types::{
 use pyo3::{IntoPyObjectExt as _, ffi, intern};
 use serde::Serialize;
 use turnrecord_core::json::{descend, to_text};
-use turnrecord_core::{Error, Json, Result, aweb, catch_panic, error};
+use turnrecord_core::messages::aweb;
+use turnrecord_core::{Error, Json, Result, catch_panic, error};
 
 pub type Object<'py> = Bound<'py, PyAny>;
 

@@ -13,11 +13,12 @@ mod _native {
 
     use pyo3::prelude::*;
     use pyo3::types::{PyBytes, PyString};
-    use turnrecord_core::c2c::{self, Message};
-    use turnrecord_core::keys::{self, DidKey};
-    use turnrecord_core::tombstone::Authority;
-    use turnrecord_core::verify::{self, Verification};
-    use turnrecord_core::{Code, Json, Result, Turn, aweb, awlog, canonical, merge, turn};
+    use turnrecord_core::keys::DidKey;
+    use turnrecord_core::messages::c2c::Message;
+    use turnrecord_core::messages::verify::Verification;
+    use turnrecord_core::messages::{aweb, awlog, c2c, verify};
+    use turnrecord_core::trust::tombstone::Authority;
+    use turnrecord_core::{Code, Json, Result, Turn, canonical, keys, turn};
 
     use crate::convert::{
         self, Object, Outcome, bytes, document, guard, optional_text, report, text, text_or_bytes,
@@ -269,7 +270,9 @@ mod _native {
     fn merge_decide(local: &Object<'_>, foreign: &Object<'_>) -> Outcome<String> {
         guard(|| {
             let local = with_value(local, |json| Ok(json.into_owned()))?;
-            Ok(with_value(foreign, |foreign| report(merge::decide_turns(&local, &foreign)))?)
+            Ok(with_value(foreign, |foreign| {
+                report(turnrecord_core::plan::sync::decide_turns(&local, &foreign))
+            })?)
         })
     }
 
@@ -277,7 +280,9 @@ mod _native {
     fn merge_effective(streams: &Object<'_>, record_owner: Option<&Object<'_>>) -> Outcome<String> {
         guard(|| {
             let authority = Authority::of_record_owner(optional_text(record_owner)?);
-            Ok(with_document(streams, |streams| report(merge::effective(&streams, authority)))?)
+            Ok(with_document(streams, |streams| {
+                report(turnrecord_core::trust::effective(&streams, authority))
+            })?)
         })
     }
 

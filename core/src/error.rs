@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::Serialize;
+use serde::ser::SerializeMap as _;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -165,7 +166,7 @@ impl Error {
     /// Places the fault under the member or element `step`, as a walk unwinds.
     #[must_use]
     pub fn under(mut self, step: impl fmt::Display) -> Self {
-        let step = crate::json::pointer_step(&step.to_string());
+        let step = pointer_step(&step.to_string());
         self.0.pointer.insert_str(0, &format!("/{step}"));
         self
     }
@@ -176,6 +177,11 @@ impl Error {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
     }
+}
+
+/// A key as one step of a JSON pointer.
+pub(crate) fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }
 
 impl fmt::Display for Error {
@@ -191,12 +197,13 @@ impl std::error::Error for Error {}
 
 impl Serialize for Error {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        crate::object! {
-            "code" => self.code().name(),
-            "message" => self.to_string(),
-            "pointer" => Some(self.pointer()).filter(|pointer| !pointer.is_empty()),
+        let mut fields = to.serialize_map(None)?;
+        fields.serialize_entry("code", &self.code())?;
+        fields.serialize_entry("message", &self.to_string())?;
+        if !self.pointer().is_empty() {
+            fields.serialize_entry("pointer", self.pointer())?;
         }
-        .serialize(to)
+        fields.end()
     }
 }
 

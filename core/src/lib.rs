@@ -13,31 +13,39 @@
 //! # Ok::<(), turnrecord_core::Error>(())
 //! ```
 
-pub mod aweb;
-pub mod awlog;
-pub mod c2c;
-pub mod canonical;
-mod digest;
+// Each module uses only those above it.
 mod error;
-pub mod harness;
-pub mod ignore;
-pub mod journal;
+
 pub mod json;
+
+mod digest;
+
 pub mod keys;
-pub mod merge;
-pub mod rows;
-pub mod search;
-pub mod session;
-pub mod stream;
+
 pub mod time;
-pub mod tombstone;
+
+pub mod names;
+
 pub mod turn;
-pub mod verify;
+
+pub mod messages;
+
+pub mod conversation;
+
+pub mod harness;
+
+pub mod trust;
+
+pub mod lineage;
+
+pub mod plan;
+
+pub mod search;
 
 pub use digest::{Digest, Hasher, ObjectRef, TurnId};
 pub use error::{Code, Error, Result, catch_panic};
-pub use json::Json;
-pub use stream::{Owner, StreamId};
+pub use json::{Json, canonical};
+pub use names::{Owner, StreamId};
 pub use turn::Turn;
 
 /// The release that every package reports.

@@ -2,8 +2,9 @@
 
 use std::ffi::c_char;
 
-use turnrecord_core::c2c::{self, Message};
-use turnrecord_core::{Json, aweb, awlog};
+use turnrecord_core::Json;
+use turnrecord_core::messages::c2c::Message;
+use turnrecord_core::messages::{aweb, awlog, c2c};
 
 use crate::boundary::{bytes, guard, optional_text, text, tr_buffer, tr_status, value};
 

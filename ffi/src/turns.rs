@@ -2,9 +2,9 @@
 
 use std::ffi::c_char;
 
-use turnrecord_core::tombstone::Authority;
-use turnrecord_core::verify::{Verification, verify_turn};
-use turnrecord_core::{Json, Turn, canonical, merge, turn};
+use turnrecord_core::messages::verify::{Verification, verify_turn};
+use turnrecord_core::trust::tombstone::Authority;
+use turnrecord_core::{Json, Turn, canonical, turn};
 
 use crate::boundary::{bytes, guard, optional_text, tr_buffer, tr_status, value};
 
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn tr_merge_decide(
     error: *mut tr_buffer,
 ) -> tr_status {
     guard(out, error, || {
-        Ok(tr_buffer::json(&merge::decide_turns(
+        Ok(tr_buffer::json(&turnrecord_core::plan::sync::decide_turns(
             &value(local, local_len)?,
             &value(foreign, foreign_len)?,
         )?))
@@ -99,6 +99,9 @@ pub unsafe extern "C" fn tr_merge_effective(
 ) -> tr_status {
     guard(out, error, || {
         let authority = Authority::of_record_owner(optional_text(record_owner, record_owner_len)?);
-        Ok(tr_buffer::json(&merge::effective(&value(streams, streams_len)?, authority)?))
+        Ok(tr_buffer::json(&turnrecord_core::trust::effective(
+            &value(streams, streams_len)?,
+            authority,
+        )?))
     })
 }

@@ -1,7 +1,8 @@
 //! Every message that is read serializes to itself, and survives its projection.
 #![no_main]
 
-use turnrecord_core::c2c::{self, Message};
+use turnrecord_core::messages::c2c;
+use turnrecord_core::messages::c2c::Message;
 
 libfuzzer_sys::fuzz_target!(|printed: &[u8]| {
     for message in c2c::read(printed).messages {

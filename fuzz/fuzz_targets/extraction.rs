@@ -2,9 +2,9 @@
 #![no_main]
 
 use turnrecord_core::Turn;
-use turnrecord_core::harness::{Content, HARNESSES};
+use turnrecord_core::harness::{Content, HARNESSES, Session};
 use turnrecord_core::search::Words;
-use turnrecord_core::session::{RawLine, Session, SessionLine};
+use turnrecord_core::turn::line::{RawLine, SessionLine};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let line = RawLine::new(bytes);

@@ -1,17 +1,18 @@
 //! Any bytes frame stably, and any object that can be finished reads back as the same turn.
 #![no_main]
 
-use turnrecord_core::journal::{Entry, frame, identity};
-use turnrecord_core::merge::{self, Relation};
-use turnrecord_core::tombstone::Claim;
-use turnrecord_core::{Json, Turn, verify};
+use turnrecord_core::messages::verify;
+use turnrecord_core::plan::sync::Relation;
+use turnrecord_core::trust::tombstone::Claim;
+use turnrecord_core::turn::journal::{Entry, frame, identity};
+use turnrecord_core::{Json, Turn};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').collect();
     let identities: Vec<_> = lines.iter().map(|line| identity(line)).collect();
-    merge::plan_mending(&identities, &identities[1..]);
+    turnrecord_core::plan::repair::plan_mending(&identities, &identities[1..]);
     assert_eq!(
-        merge::decide(&mut lines.iter(), &mut lines.iter()).unwrap().action,
+        turnrecord_core::plan::sync::decide(&mut lines.iter(), &mut lines.iter()).unwrap().action,
         Relation::Equal
     );
     if let Ok(framed) = frame(bytes) {

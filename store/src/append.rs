@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
-use turnrecord_core::rows::Failure;
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::turn::{self, Prepared};
-use turnrecord_core::{Json, Owner, Result, StreamId, Turn, TurnId, bail, journal, json};
+use turnrecord_core::messages::rows::Failure;
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::turn::{Prepared, journal};
+use turnrecord_core::{Json, Owner, Result, StreamId, Turn, TurnId, bail, json, turn};
 
 use crate::files::Unsynced;
 use crate::journal::{Appender, Journal, Position, StreamLock, pieces};

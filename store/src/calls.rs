@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnrecord_core::json::{to_text, without_place};
-use turnrecord_core::verify::{Verification, verify_turn};
-use turnrecord_core::{Json, Result, aweb, bail, error, rows};
+use turnrecord_core::messages::verify::{Verification, verify_turn};
+use turnrecord_core::messages::{aweb, rows};
+use turnrecord_core::{Json, Result, bail, error};
 
 use crate::{Import, Job, Record};
 

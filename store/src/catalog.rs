@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 
 use rustix::fs::{AtFlags, FileType};
-use turnrecord_core::session::Session;
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::{Json, Result, StreamId, merge};
+use turnrecord_core::harness::Session;
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::{Json, Result, StreamId};
 
 use crate::files::{At as _, Problem, not_regular, set_aside};
 use crate::journal::Stamp;
@@ -174,7 +174,7 @@ impl Record {
         let (Some(old), Some(new)) = (self.journal(old)?, other.journal(new)?) else {
             return Ok(false);
         };
-        merge::is_superseded(&mut old.lines(), &mut new.lines(), tombstones)
+        turnrecord_core::lineage::is_superseded(&mut old.lines(), &mut new.lines(), tombstones)
     }
 
     /// The session whose turns `stream` holds, by its first readable line.
@@ -196,7 +196,11 @@ impl Record {
 
     /// Whether the digits that end `stream`'s name belong to a session id, and are no generation.
     pub(crate) fn is_named_for_its_session(&self, stream: &StreamId) -> Result<bool> {
-        let session = if stream.is_session() { self.session_of(stream)? } else { None };
+        let session = if turnrecord_core::harness::is_session_stream(&stream) {
+            self.session_of(stream)?
+        } else {
+            None
+        };
         Ok(session.is_some_and(|session| session.stream_source == stream.source()))
     }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::keys::SigningKey;
-use turnrecord_core::stream::safe_spelling;
-use turnrecord_core::tombstone::Authority;
+use turnrecord_core::names::safe_spelling;
+use turnrecord_core::trust::tombstone::Authority;
 use turnrecord_core::{Code, Owner, Result, bail, error};
 
 use crate::Record;

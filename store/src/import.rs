@@ -1,9 +1,10 @@
 //! Projects an exported file into the record.
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::rows::{self, Failure};
-use turnrecord_core::turn::{self, Prepared, Projection};
-use turnrecord_core::{Json, Result, StreamId, aweb, awlog, c2c, error};
+use turnrecord_core::messages::rows::Failure;
+use turnrecord_core::messages::{aweb, awlog, c2c, rows};
+use turnrecord_core::turn::{Prepared, Projection};
+use turnrecord_core::{Json, Result, StreamId, error, turn};
 
 use crate::config::Writer;
 use crate::files::Unsynced;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::tombstone::{self, Authority, Claim, Tombstones};
+use turnrecord_core::trust::tombstone;
+use turnrecord_core::trust::tombstone::{Authority, Claim, Tombstones};
 use turnrecord_core::{Result, StreamId, Turn};
 
 use crate::catalog::Catalog;

@@ -1,8 +1,9 @@
 //! Claude Code.
 
-use super::parts::{add, add_content, add_text, unescaped};
-use super::{Harness, Part, Placement, Root};
+use super::{Harness, Placement, Root};
 use crate::Json;
+use crate::conversation::Part;
+use crate::conversation::parts::{add, add_content, add_text, unescaped};
 
 /// Claude Code cuts a project folder's name here, and adds a hash of the whole path.
 const MAX_PROJECT_NAME: usize = 200;

@@ -1,7 +1,10 @@
 //! Codex.
 
-use super::parts::{add, add_call, add_content, add_result, add_text, add_unknown, flatten};
-use super::{Harness, Part, Placement, Root};
+use super::{Harness, Placement, Root};
+use crate::conversation::Part;
+use crate::conversation::parts::{
+    add, add_call, add_content, add_result, add_text, add_unknown, flatten,
+};
 use crate::{Json, time};
 
 pub struct Codex;

@@ -1,7 +1,8 @@
 //! pi.
 
-use super::parts::{add_call, add_content, add_result, add_text};
-use super::{Harness, Part, Placement, Root};
+use super::{Harness, Placement, Root};
+use crate::conversation::Part;
+use crate::conversation::parts::{add_call, add_content, add_result, add_text};
 use crate::{Json, time};
 
 pub struct Pi;

@@ -3,16 +3,16 @@
 //! It borrows its strings from the text or host object that it came from, and keeps what a map
 //! would hide: member order, repeated keys, and the difference between `1` and `1.0`.
 
+pub mod canonical;
 mod parse;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Index;
 
-use serde::{Serialize, Serializer};
-
 pub use parse::{Keep, mend_lone_surrogates, text_of};
 pub(crate) use parse::{is_object, respell_lone_surrogates};
+use serde::{Serialize, Serializer};
 
 use crate::{Result, bail};
 
@@ -50,10 +50,6 @@ pub fn to_text(report: &impl Serialize) -> String {
 pub fn without_place(cause: &serde_json::Error) -> String {
     let message = cause.to_string();
     message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what).to_owned()
-}
-
-pub(crate) fn pointer_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }
 
 impl<'a> Json<'a> {

@@ -1,5 +1,6 @@
-use turnrecord_core::journal::{Entry, frame};
-use turnrecord_core::{Code, Digest, Turn, rows};
+use turnrecord_core::messages::rows;
+use turnrecord_core::turn::journal::{Entry, frame};
+use turnrecord_core::{Code, Digest, Turn};
 
 use crate::{line_of, note};
 

@@ -1,4 +1,4 @@
-use turnrecord_core::ignore::{Ignore, patterns};
+use turnrecord_core::trust::ignore::{Ignore, patterns};
 
 const PATH: &str = "/home/u/.claude/projects/-work-shop/abc.jsonl";
 

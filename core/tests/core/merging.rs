@@ -1,6 +1,8 @@
 use proptest::prelude::*;
-use turnrecord_core::merge::{self, Gap, Relation, Secret, plan_mending};
-use turnrecord_core::tombstone::{Authority, Claim, Tombstones};
+use turnrecord_core::plan::repair::{Gap, plan_mending};
+use turnrecord_core::plan::sync::Relation;
+use turnrecord_core::trust::Secret;
+use turnrecord_core::trust::tombstone::{Authority, Claim, Tombstones};
 use turnrecord_core::{Digest, Turn};
 
 use crate::{line_of, note, seeded};
@@ -12,11 +14,12 @@ fn copy(texts: impl IntoIterator<Item = impl ToString>) -> Copy {
 }
 
 fn relation(local: &Copy, foreign: &Copy) -> Relation {
-    merge::decide(&mut local.iter(), &mut foreign.iter()).unwrap().action
+    turnrecord_core::plan::sync::decide(&mut local.iter(), &mut foreign.iter()).unwrap().action
 }
 
 fn merged(local: &Copy, foreign: &Copy) -> Copy {
-    let decision = merge::decide(&mut local.iter(), &mut foreign.iter()).unwrap();
+    let decision =
+        turnrecord_core::plan::sync::decide(&mut local.iter(), &mut foreign.iter()).unwrap();
     let suffix = if decision.action == Relation::Extend {
         &foreign[decision.shared as usize..]
     } else {
@@ -57,7 +60,8 @@ fn copies_are_compared_by_id() {
 fn a_generation_is_superseded_only_if_nothing_visible_would_go() {
     let of = |claims| Tombstones::new(Authority::default(), [("desk~t".parse().unwrap(), claims)]);
     let superseded = |old: &Copy, new: &Copy, tombstones: &_| {
-        merge::is_superseded(&mut old.iter(), &mut new.iter(), tombstones).unwrap()
+        turnrecord_core::lineage::is_superseded(&mut old.iter(), &mut new.iter(), tombstones)
+            .unwrap()
     };
     assert!(!superseded(&copy(["a", "b"]), &copy(["b"]), &of(vec![])));
 

@@ -1,6 +1,5 @@
 use jiff::ZonedDateTime;
-use turnrecord_core::harness::{by_source, session_id_of_path};
-use turnrecord_core::session::Session;
+use turnrecord_core::harness::{Session, by_source, session_id_of_path};
 use turnrecord_core::{StreamId, time};
 
 fn stream(id: &str) -> StreamId {

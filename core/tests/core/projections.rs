@@ -1,8 +1,10 @@
 use proptest::prelude::*;
-use turnrecord_core::c2c::{self, Message};
+use turnrecord_core::harness::Session;
 use turnrecord_core::keys::{SigningKey, Status};
-use turnrecord_core::session::{RawLine, Session, SessionLine};
-use turnrecord_core::{Code, Json, Turn, aweb, awlog, canonical, object};
+use turnrecord_core::messages::c2c::Message;
+use turnrecord_core::messages::{aweb, awlog, c2c};
+use turnrecord_core::turn::line::{RawLine, SessionLine};
+use turnrecord_core::{Code, Json, Turn, canonical, object};
 
 use crate::{canonical_text, integers, json, seeded, values};
 

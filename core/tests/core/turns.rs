@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use turnrecord_core::keys::SigningKey;
-use turnrecord_core::verify::{Check, verify_turn};
+use turnrecord_core::messages::verify::{Check, verify_turn};
 use turnrecord_core::{Code, Error, Json, Turn, canonical, catch_panic, turn};
 
 use crate::{canonical_text, integers, json, note, seeded, values};

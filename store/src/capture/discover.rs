@@ -7,10 +7,9 @@ use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{self, HARNESSES, Harness, Root, transcript_stem};
-use turnrecord_core::ignore::Ignore;
-use turnrecord_core::session::Session;
-use turnrecord_core::{Result, error};
+use turnrecord_core::harness::{HARNESSES, Harness, Root, Session, transcript_stem};
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::{Result, error, harness};
 
 use super::cursors::FileStamp;
 use crate::Environment;

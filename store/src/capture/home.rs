@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness;
-use turnrecord_core::journal::Lines as _;
-use turnrecord_core::session::RawLine;
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, bail, error};
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::turn::journal::Lines as _;
+use turnrecord_core::turn::line::RawLine;
+use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, bail, error, harness};
 
 use super::cursors::Cursors;
 use super::{Capture, Found, Transcript, TranscriptRoot};

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
-use turnrecord_core::ignore::Ignore;
-use turnrecord_core::session::{self, MAX_TRANSCRIPT_LINE};
-use turnrecord_core::{Code, Result, journal};
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::turn::journal;
+use turnrecord_core::turn::line::MAX_TRANSCRIPT_LINE;
+use turnrecord_core::{Code, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::cursors::{Cursors, FileStamp, LogCursor};
@@ -163,7 +164,8 @@ impl Log {
         let Some(line) = self.reader.next()? else { return Ok(None) };
         if !line.is_terminated {
             // It is read again once it has its newline, and its id keeps it from doubling.
-            return Ok(session::is_complete(line.bytes).then_some((self.lines + 1, line.bytes)));
+            return Ok(turnrecord_core::turn::line::is_complete(line.bytes)
+                .then_some((self.lines + 1, line.bytes)));
         }
         self.hash.update(line.bytes);
         self.offset += line.length();

@@ -16,17 +16,17 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-use turnrecord_core::ignore::{self, Ignore};
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::{Result, error};
-
 pub(crate) use discover::{Found, discover};
 pub use discover::{TranscriptRoot, list_transcripts};
 pub use home::{HomeCapture, HomeSession, HomeStatus, Span, Unattributed};
 pub use report::{Captured, LogCounts, SourceCounts};
+use serde::{Deserialize, Serialize};
 pub use status::{CaptureStatus, StreamCount};
 pub(crate) use transcript::Transcript;
+use turnrecord_core::trust::ignore;
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::{Result, error};
 
 use self::cursors::{Cursor, Cursors, State};
 use self::discover::Discovery;

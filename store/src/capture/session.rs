@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use turnrecord_core::journal::Lines as _;
-use turnrecord_core::session::{self, Fit, RawLine, Session};
-use turnrecord_core::tombstone::{Tombstones, line_key};
+use turnrecord_core::harness::Session;
+use turnrecord_core::plan::capture::Fit;
+use turnrecord_core::trust::tombstone::{Tombstones, line_key};
+use turnrecord_core::turn::journal::Lines as _;
+use turnrecord_core::turn::line::RawLine;
 use turnrecord_core::{Code, Digest, Json, Result, StreamId, bail, error, turn};
 
 use super::cursors::{Cursor, State};
@@ -168,7 +170,7 @@ impl SessionCapture<'_> {
         journal: &Journal,
     ) -> Result<Fit> {
         transcript.rewind();
-        let is_forgotten = |hole: session::Hole<'_>| {
+        let is_forgotten = |hole: turnrecord_core::plan::capture::Hole<'_>| {
             let line = RawLine::new(hole.bytes);
             let stamp = line.stamp();
             let core = self.session.core(
@@ -182,7 +184,7 @@ impl SessionCapture<'_> {
                 || self.is_tombstoned(&core)
         };
         let mut lines = journal.lines();
-        let fit = session::compare(transcript, &mut lines, is_forgotten);
+        let fit = turnrecord_core::plan::capture::compare(transcript, &mut lines, is_forgotten);
         fit.map_err(|error| {
             if error.code() == Code::CorruptJournal {
                 journal.damage(lines.offset())

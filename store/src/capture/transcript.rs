@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 use turnrecord_core::Result;
-use turnrecord_core::journal::Lines;
-use turnrecord_core::session::{self, MAX_TRANSCRIPT_LINE, RawLine};
+use turnrecord_core::turn::journal::Lines;
+use turnrecord_core::turn::line::{MAX_TRANSCRIPT_LINE, RawLine};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Found;
@@ -112,7 +112,7 @@ impl<'j> Transcript<'j> {
 impl Lines for Transcript<'_> {
     fn next_line(&mut self) -> Result<Option<&[u8]>> {
         let Some(line) = self.reader.next()? else { return Ok(None) };
-        if !line.is_terminated && !session::is_complete(line.bytes) {
+        if !line.is_terminated && !turnrecord_core::turn::line::is_complete(line.bytes) {
             self.waits = true;
             return Ok(None);
         }

@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use tantivy::indexer::{AddOperation, SegmentWriter};
 use tantivy::{Index, TantivyDocument};
-use turnrecord_core::harness::{Content, Part};
-use turnrecord_core::{Json, Result, StreamId, journal, time};
+use turnrecord_core::conversation::Part;
+use turnrecord_core::harness::Content;
+use turnrecord_core::turn::journal;
+use turnrecord_core::{Json, Result, StreamId, time};
 
 use super::failure;
 use super::manifest::{Indexed, Manifest, Segment, Summary};

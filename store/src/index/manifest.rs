@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::{Result, StreamId, journal};
+use turnrecord_core::turn::journal;
+use turnrecord_core::{Result, StreamId};
 
 use crate::catalog::Catalog;
 use crate::files::{At as _, Problem, files_in, remove_file};

@@ -14,11 +14,10 @@ mod shelf;
 use std::fs;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
-use turnrecord_core::{Code, Error, Result, catch_panic, error};
-
 pub use manifest::{Manifest, Summary};
 pub use query::{Filter, Location, Rank, Snapshot};
+use serde::Serialize;
+use turnrecord_core::{Code, Error, Result, catch_panic, error};
 
 use self::shelf::Shelf;
 use crate::catalog::Catalog;

@@ -11,14 +11,14 @@ use std::os::unix::fs::{FileExt as _, MetadataExt as _};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use turnrecord_core::journal::{self, Lines, MAX_JOURNAL_LINE};
-use turnrecord_core::{Error, Result, StreamId, json};
-use xxhash_rust::xxh3::xxh3_64;
-
 pub use append::Appender;
 pub use lines::{Line, LineReader, Source};
 pub use lock::{FolderLock, LockPatience, StreamLock};
+use serde::{Deserialize, Serialize};
+use turnrecord_core::turn::journal;
+use turnrecord_core::turn::journal::{Lines, MAX_JOURNAL_LINE};
+use turnrecord_core::{Error, Result, StreamId, json};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Record;
 use crate::files::{At as _, open_regular};

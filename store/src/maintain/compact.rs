@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use turnrecord_core::journal::Entry;
-use turnrecord_core::tombstone::{Claim, Tombstones};
-use turnrecord_core::{Result, StreamId, TurnId, merge};
+use turnrecord_core::trust::tombstone::{Claim, Tombstones};
+use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::{Result, StreamId, TurnId};
 
 use super::retire::Erasers;
 use crate::config::Writer;
@@ -126,7 +126,7 @@ impl Record {
             if erasers.all.is_empty() { Vec::new() } else { self.journal_files(&self.catalog()?) };
         let scan = self.scan(&files, "survey", job, |file, line| {
             let turn = hidden_turn(line.bytes, &erasers.all)
-                .filter(|turn| merge::is_erasable(turn, &erasers.all))?;
+                .filter(|turn| turnrecord_core::trust::is_erasable(turn, &erasers.all))?;
             let adopted = erasers
                 .own
                 .hides(&turn)
@@ -155,7 +155,7 @@ impl Record {
         let lock = self.lock_stream(stream)?;
         let Some(journal) = self.journal(stream)? else { return Ok(None) };
         let keep = |line: crate::journal::Line<'_>| match Entry::read(line.bytes) {
-            Entry::Turn(turn) => Ok(!merge::is_erasable(&turn, own)),
+            Entry::Turn(turn) => Ok(!turnrecord_core::trust::is_erasable(&turn, own)),
             Entry::Opaque => Ok(true),
             Entry::Rejected(_) | Entry::Garbage => Err(journal.damage(line.offset)),
         };

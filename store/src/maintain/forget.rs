@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::journal::Entry;
-use turnrecord_core::merge::Secret;
-use turnrecord_core::session::Session;
-use turnrecord_core::tombstone::{Claim, line_key};
+use turnrecord_core::harness::Session;
+use turnrecord_core::trust::Secret;
+use turnrecord_core::trust::tombstone::{Claim, line_key};
+use turnrecord_core::turn::journal::Entry;
 use turnrecord_core::{Code, Digest, Json, ObjectRef, Result, Turn, TurnId, bail, error, turn};
 
 use super::scan::JournalFile;

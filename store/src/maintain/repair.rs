@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use turnrecord_core::merge::{self, Gap};
-use turnrecord_core::session::Session;
-use turnrecord_core::tombstone::{Tombstones, line_key};
-use turnrecord_core::{Digest, Result, StreamId, Turn, journal, turn};
+use turnrecord_core::harness::Session;
+use turnrecord_core::plan::repair::Gap;
+use turnrecord_core::trust::tombstone::{Tombstones, line_key};
+use turnrecord_core::turn::journal;
+use turnrecord_core::{Digest, Result, StreamId, Turn, turn};
 
 use crate::capture::{Found, Transcript, discover};
 use crate::config::Writer;
@@ -131,7 +132,10 @@ impl Record {
     ) -> Result<bool> {
         let mut lock = self.lock_stream(stream)?;
         let Some(journal) = self.journal(stream)? else { return Ok(false) };
-        let mut gaps = merge::plan_mending(&identities(&journal, job)?, &identities(other, job)?);
+        let mut gaps = turnrecord_core::plan::repair::plan_mending(
+            &identities(&journal, job)?,
+            &identities(other, job)?,
+        );
         gaps.retain(|gap| gap.fill.is_some());
         if gaps.is_empty() {
             return Ok(false);
@@ -212,7 +216,7 @@ fn identities(journal: &Journal, job: &Job) -> Result<Vec<Option<Digest>>> {
 
 fn is_forgotten(line: &[u8], tombstones: &Tombstones) -> bool {
     Turn::parse(line).is_ok_and(|turn| {
-        merge::is_erasable(&turn, tombstones)
+        turnrecord_core::trust::is_erasable(&turn, tombstones)
             || line_key(&turn)
                 .is_some_and(|(thread, digest)| tombstones.barred_lines(thread).contains(&digest))
     })

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::fs;
 
-use turnrecord_core::journal::Entry;
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::{ObjectRef, Result, StreamId, merge};
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::{ObjectRef, Result, StreamId};
 
 use super::scan::JournalFile;
 use crate::files::{
@@ -23,7 +23,7 @@ pub struct Erasers {
 }
 
 impl Erasers {
-    pub fn new(ledger: &Ledger, authority: turnrecord_core::tombstone::Authority) -> Self {
+    pub fn new(ledger: &Ledger, authority: turnrecord_core::trust::tombstone::Authority) -> Self {
         Self {
             owner: authority.owner.clone(),
             all: ledger.tombstones_in(authority.clone(), |_| true),
@@ -178,7 +178,9 @@ impl Record {
         let mut lines = journal.lines();
         while let Some(line) = lines.next()? {
             match Entry::read(line.bytes) {
-                Entry::Turn(turn) if merge::is_erasable(&turn, tombstones) => has_forgotten = true,
+                Entry::Turn(turn) if turnrecord_core::trust::is_erasable(&turn, tombstones) => {
+                    has_forgotten = true
+                }
                 Entry::Turn(_) | Entry::Opaque => draft.write_line(line.bytes)?,
                 Entry::Rejected(_) | Entry::Garbage => has_damage = true,
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use turnrecord_core::journal::Entry;
+use turnrecord_core::turn::journal::Entry;
 use turnrecord_core::{Error, Result, StreamId, error, turn};
 
 use super::scan::JournalFile;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use turnrecord_core::harness::HARNESSES;
-use turnrecord_core::{Code, Result, Turn, TurnId, bail, error, merge};
+use turnrecord_core::{Code, Result, Turn, TurnId, bail, error};
 
 use super::{TurnReader, View};
 use crate::{Job, Record};
@@ -59,7 +59,9 @@ impl View<'_> {
                 .sound_at(location.stream, location.offset)?
                 .filter(|turn| ids.contains(&turn.id()));
             if let Some(turn) = turn.filter(|turn| {
-                found.get(&turn.id()).is_none_or(|kept| merge::is_better_copy(turn, kept))
+                found
+                    .get(&turn.id())
+                    .is_none_or(|kept| turnrecord_core::trust::is_better_copy(turn, kept))
             }) {
                 found.insert(turn.id(), turn.into_owned());
             }

@@ -8,15 +8,15 @@ mod sessions;
 mod thread;
 mod window;
 
-use turnrecord_core::keys::Status;
-use turnrecord_core::tombstone::Tombstones;
-use turnrecord_core::{Code, Json, Result, StreamId, Turn, aweb, catch_panic, turn};
-
 pub use raw::StoredLine;
 pub use restore::{Restore, Restored};
 pub use search::{Found, Hit, Search, Sort};
 pub use sessions::{SessionSummary, Sessions};
 pub use thread::{Order, Thread};
+use turnrecord_core::keys::Status;
+use turnrecord_core::messages::aweb;
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::{Code, Json, Result, StreamId, Turn, catch_panic, turn};
 pub use window::{Window, WindowBounds, WindowTurn};
 
 use crate::catalog::Catalog;

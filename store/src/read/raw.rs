@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use serde::Serialize;
 use turnrecord_core::harness::Content;
-use turnrecord_core::{Result, StreamId, Turn, TurnId, merge};
+use turnrecord_core::{Result, StreamId, Turn, TurnId};
 
 use crate::files::Problem;
 use crate::index::Counts;
@@ -24,8 +24,10 @@ impl Record {
     pub fn read_all(&self, with_sessions: bool) -> Result<Vec<StoredLine>> {
         let mut union = Vec::<StoredLine>::new();
         let mut places = HashMap::<TurnId, usize>::new();
-        for stream in
-            self.streams()?.into_iter().filter(|stream| with_sessions || !stream.is_session())
+        for stream in self
+            .streams()?
+            .into_iter()
+            .filter(|stream| with_sessions || !turnrecord_core::harness::is_session_stream(&stream))
         {
             for line in self.read_generation(&stream)? {
                 let line = line?;
@@ -38,7 +40,10 @@ impl Record {
                     Entry::Occupied(place) => {
                         let kept = &mut union[*place.get()].line;
                         if turn.is_signed()
-                            && merge::is_better_copy(&turn, &Turn::parse(kept.as_bytes())?)
+                            && turnrecord_core::trust::is_better_copy(
+                                &turn,
+                                &Turn::parse(kept.as_bytes())?,
+                            )
                         {
                             *kept = line;
                         }

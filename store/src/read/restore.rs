@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{Content, Root};
-use turnrecord_core::ignore::Ignore;
-use turnrecord_core::journal::Entry;
-use turnrecord_core::session::{Session, SessionLine};
-use turnrecord_core::tombstone::Tombstones;
+use turnrecord_core::harness::{Content, Root, Session};
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::trust::tombstone::Tombstones;
+use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Code, Json, Result, StreamId, Turn, bail, error, time};
 
 use crate::capture::discover;

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{self, Content};
+use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
-use turnrecord_core::session::SessionLine;
-use turnrecord_core::tombstone::line_key;
-use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, time};
+use turnrecord_core::trust::tombstone::line_key;
+use turnrecord_core::turn::line::SessionLine;
+use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, harness, time};
 
 use super::{TurnReader, View};
 use crate::files::Problem;

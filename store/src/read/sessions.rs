@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{Content, Session};
 use turnrecord_core::search::excerpt;
-use turnrecord_core::session::Session;
 use turnrecord_core::{Result, StreamId, Turn};
 
 use super::search::moment;

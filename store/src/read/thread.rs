@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::vec;
 
-use turnrecord_core::session::{Session, SessionLine};
+use turnrecord_core::harness::Session;
+use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Result, StreamId, Turn, TurnId, time};
 
 use super::{TurnReader, View};

@@ -1,7 +1,8 @@
 //! A stretch of a thread between two turns, as oats pages through one.
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{Content, Part};
+use turnrecord_core::conversation::Part;
+use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
 use turnrecord_core::{Result, Turn, TurnId, error};
 

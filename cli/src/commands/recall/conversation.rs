@@ -1,8 +1,9 @@
 //! Prints turns as a conversation.
 
-use turnrecord_core::harness::{Content, Part};
+use turnrecord_core::conversation::Part;
+use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
-use turnrecord_core::session::SessionLine;
+use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Result, Turn, TurnId, time};
 use turnrecord_store::Record;
 

@@ -8,8 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
-use turnrecord_core::tombstone::Claim;
-use turnrecord_core::{Json, ObjectRef, Result, StreamId, Turn, TurnId, bail, error, journal};
+use turnrecord_core::trust::tombstone::Claim;
+use turnrecord_core::turn::journal;
+use turnrecord_core::{Json, ObjectRef, Result, StreamId, Turn, TurnId, bail, error};
 
 use self::replica::Replica;
 use crate::files::{At as _, Problem, create_folder, folder_of, set_aside};

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use turnrecord_core::tombstone::Authority;
+use turnrecord_core::trust::tombstone::Authority;
 use turnrecord_core::{Result, StreamId};
 
 use crate::catalog::Catalog;

@@ -1,7 +1,7 @@
 //! Merges two copies of one stream.
 
-use turnrecord_core::journal::{Entry, Lines};
-use turnrecord_core::merge::{self, Decision, Relation};
+use turnrecord_core::plan::sync::{Decision, Relation};
+use turnrecord_core::turn::journal::{Entry, Lines};
 use turnrecord_core::{Digest, Error, Json, Result, StreamId, bail, error};
 
 use super::Transfer;
@@ -87,7 +87,10 @@ fn decide(ours: Option<&Journal>, theirs: Option<&Journal>) -> Result<Decision> 
             self.0.as_mut().map_or(Ok(None), Lines::next_line)
         }
     }
-    merge::decide(&mut Copy(ours.map(Journal::lines)), &mut Copy(theirs.map(Journal::lines)))
+    turnrecord_core::plan::sync::decide(
+        &mut Copy(ours.map(Journal::lines)),
+        &mut Copy(theirs.map(Journal::lines)),
+    )
 }
 
 /// The lines of `source` after the first `shared`, which `target` lacks.
@@ -157,7 +160,7 @@ impl Record {
         Ok(error!(
             Diverged,
             "{}; both are quarantined in {}",
-            merge::divergence(stream, shared),
+            turnrecord_core::plan::sync::divergence(stream, shared),
             folder.display()
         ))
     }
@@ -166,7 +169,7 @@ impl Record {
     /// caller vouches for the copy, so it may extend this machine's own streams too.
     pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, job: &Job) -> Result<u64> {
         let stream = &stream.parse()?;
-        let lines = merge::sound_lines(turns)
+        let lines = turnrecord_core::plan::sync::sound_lines(turns)
             .map_err(|error| error.about(format_args!("foreign copy of {stream}")))?;
         let _exclusive = self.lock_root(job)?;
         let source = Journal::temporary(self.root(), |out| {
@@ -201,6 +204,10 @@ impl Record {
 
     fn supersedes(&self, new: &StreamId, old: &Journal, job: &Job) -> Result<bool> {
         let Some(new) = self.journal(new)? else { return Ok(false) };
-        merge::is_superseded(&mut old.lines(), &mut new.lines(), &self.tombstones(job)?)
+        turnrecord_core::lineage::is_superseded(
+            &mut old.lines(),
+            &mut new.lines(),
+            &self.tombstones(job)?,
+        )
     }
 }

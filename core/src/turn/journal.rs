@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::json::{is_object, respell_lone_surrogates, text_of};
-use crate::session::MAX_TRANSCRIPT_LINE;
+use crate::turn::line::MAX_TRANSCRIPT_LINE;
 use crate::turn::{core_bytes, turn_id};
 use crate::{Code, Digest, Error, Json, Result, Turn, TurnId, canonical, error};
 

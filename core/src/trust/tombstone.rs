@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use crate::session::SessionLine;
-use crate::{Digest, Json, ObjectRef, Owner, StreamId, Turn, TurnId, journal, object};
+use crate::turn::journal;
+use crate::turn::line::SessionLine;
+use crate::{Digest, Json, ObjectRef, Owner, StreamId, Turn, TurnId, object};
 
 /// Who may tombstone any turn in a record. Anyone may tombstone their own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

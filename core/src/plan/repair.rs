@@ -14,7 +14,7 @@ pub struct Gap {
 }
 
 /// Plans each gap from the sound lines on either side of it, since damage can join or split
-/// lines. Both copies are given as [`identity`](crate::journal::identity) per line.
+/// lines. Both copies are given as [`identity`](crate::turn::journal::identity) per line.
 pub fn plan_mending(damaged: &[Option<Digest>], other: &[Option<Digest>]) -> Vec<Gap> {
     let places: HashMap<Digest, usize> =
         other.iter().enumerate().filter_map(|(place, id)| Some(((*id)?, place))).collect();

@@ -20,26 +20,26 @@ pub struct Part<'r> {
     pub is_placeholder: bool,
 }
 
-pub(super) fn add<'r>(role: &'r str, text: impl Into<Cow<'r, str>>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add<'r>(role: &'r str, text: impl Into<Cow<'r, str>>, parts: &mut Vec<Part<'r>>) {
     let text = text.into();
     if !text.trim_start().is_empty() {
         parts.push(Part { role, text, is_placeholder: false });
     }
 }
 
-pub(super) fn add_text<'r>(role: &'r str, text: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_text<'r>(role: &'r str, text: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     add(role, text.as_str().unwrap_or_default(), parts);
 }
 
 /// The subject and text of a turn that is not a session's.
-pub(super) fn add_message<'r>(turn: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_message<'r>(turn: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     let fields =
         ["subject", "text"].map(|key| turn["body"][key].as_filled_str().map(Cow::Borrowed));
     add(turn["kind"].as_str().unwrap_or_default(), join(fields.into_iter().flatten()), parts);
 }
 
 /// A message's content: a string, or an array of typed parts.
-pub(super) fn add_content<'r>(role: &'r str, content: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_content<'r>(role: &'r str, content: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     let Json::Array(items) = content else { return add(role, flatten(content), parts) };
     for item in items {
         let kind = item["type"].as_str();
@@ -62,20 +62,20 @@ pub(super) fn add_content<'r>(role: &'r str, content: &'r Json<'_>, parts: &mut 
     }
 }
 
-pub(super) fn add_call<'r>(name: Option<&str>, input: &Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_call<'r>(name: Option<&str>, input: &Json<'_>, parts: &mut Vec<Part<'r>>) {
     add("tool_use", format!("{} {}", name.unwrap_or("tool"), unescaped(input)), parts);
 }
 
-pub(super) fn add_result<'r>(output: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_result<'r>(output: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     add("tool_result", flatten(output), parts);
 }
 
-pub(super) fn add_unknown<'r>(role: &'r str, part: &Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_unknown<'r>(role: &'r str, part: &Json<'_>, parts: &mut Vec<Part<'r>>) {
     add(role, capped(part), parts);
 }
 
 /// The text of a string or of an array of parts, as one piece.
-pub(super) fn flatten<'r>(content: &'r Json<'_>) -> Cow<'r, str> {
+pub(crate) fn flatten<'r>(content: &'r Json<'_>) -> Cow<'r, str> {
     let Json::Array(items) = content else { return unescaped(content) };
     join(items.iter().map(|item| match plain_text(item) {
         Some(text) => Cow::Borrowed(text),
@@ -119,7 +119,7 @@ fn capped(part: &Json<'_>) -> String {
 
 /// A value laid out as JSON with its strings left raw, so that `\n` does not swallow the next
 /// word. A string that is itself a JSON object, as Codex's arguments are, is opened first.
-pub(super) fn unescaped<'r>(value: &'r Json<'_>) -> Cow<'r, str> {
+pub(crate) fn unescaped<'r>(value: &'r Json<'_>) -> Cow<'r, str> {
     let mut out = String::new();
     match value {
         Json::Null => {}

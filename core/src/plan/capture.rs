@@ -1,7 +1,7 @@
 //! How a transcript stands to a stream that may already hold it.
 
-use super::SessionLine;
-use crate::journal::{Entry, Lines};
+use crate::turn::journal::{Entry, Lines};
+use crate::turn::line::SessionLine;
 use crate::{Json, Result, error};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -47,15 +47,6 @@ pub fn canonical_payload(fields: &Json<'_>) -> Result<Vec<u8>> {
     Ok(payload)
 }
 
-/// A `signed_payload` as the server reads it, if it is an object.
-pub(crate) fn parse_payload(text: &str) -> Option<Json<'_>> {
-    Json::parse_leniently(text, |_| true).ok().filter(Json::is_object)
-}
-
-pub(crate) fn payload_sender<'p, 'a>(payload: &'p Json<'a>) -> Option<&'p Json<'a>> {
-    payload.present("from").or_else(|| payload.get("from_did"))
-}
-
 /// Python's `str(value or "")`, through which the server reads every field.
 fn loose_text<'v>(value: &'v Json<'_>) -> std::borrow::Cow<'v, str> {
     match value {

@@ -2,11 +2,11 @@
 
 mod project;
 
+pub use project::{project, unproject};
 use serde::Serialize;
 
-pub use project::{project, unproject};
-
-use crate::{Error, Json, Result, bail, error, object, rows};
+use crate::messages::rows;
+use crate::{Error, Json, Result, bail, error, object};
 
 const TYPES: &[&str] = &["dm", "room", "system"];
 const SOURCES: &[&str] = &["local", "relay"];

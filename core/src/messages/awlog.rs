@@ -3,9 +3,10 @@
 //! What the turn has a field for is lifted onto it. All else stays in `provenance.origin`, beside
 //! the key `~`, whose markers say how to get the entry back.
 
-use crate::aweb::THREAD_PREFIX;
 use crate::canonical::MAX_INTEGER;
-use crate::json::{Member, pointer_step};
+use crate::error::pointer_step;
+use crate::json::Member;
+use crate::messages::aweb::THREAD_PREFIX;
 use crate::{Json, Result, Turn, bail, error, object};
 
 const MARKERS: &str = "~";

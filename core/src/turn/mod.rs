@@ -1,13 +1,17 @@
 //! Turns: their canonical core, their id, and the line that a journal holds.
 
+pub mod journal;
+pub mod line;
+pub mod soundness;
+
 use std::cell::Cell;
 use std::io::Write as _;
 
 use serde::Serialize;
 
-use crate::journal::MAX_JOURNAL_LINE;
 use crate::keys::SigningKey;
-use crate::{Digest, Json, ObjectRef, Result, TurnId, bail, canonical, error, object, verify};
+use crate::turn::journal::MAX_JOURNAL_LINE;
+use crate::{Digest, Json, ObjectRef, Result, TurnId, bail, canonical, error, object};
 
 /// The canonical bytes of `turn` without its `id` and `sig`.
 pub fn core_bytes(turn: &Json<'_>) -> Result<Vec<u8>> {
@@ -83,12 +87,12 @@ pub fn prepare(turn: &Json<'_>, key: Option<&SigningKey>) -> Result<Prepared> {
     line.shrink_to_fit();
     check_required_fields(turn)?;
     if turn.get("id").is_some() {
-        verify::check_id(turn, id)?;
+        soundness::check_id(turn, id)?;
     }
     if turn.present("sig").is_some() {
-        verify::envelope_signer(turn, &core_bytes(turn)?)?;
+        soundness::envelope_signer(turn, &core_bytes(turn)?)?;
     }
-    verify::check_consistency(turn)?;
+    soundness::check_consistency(turn)?;
     if line.len() > MAX_JOURNAL_LINE {
         bail!(TooLarge, "the turn is past the limit of {MAX_JOURNAL_LINE} bytes");
     }
@@ -144,7 +148,7 @@ impl<'a> Turn<'a> {
         core.set("id", id.to_string());
         match key {
             Some(key) => core.set("sig", envelope(key, &bytes).into_owned()),
-            None if verify::envelope_signer(&core, &bytes).is_err() => core.remove("sig"),
+            None if soundness::envelope_signer(&core, &bytes).is_err() => core.remove("sig"),
             None => {}
         }
         Ok(Self { json: core, id })
@@ -152,7 +156,7 @@ impl<'a> Turn<'a> {
 
     /// Accepts a finished turn, rejecting only what the contract rejects.
     pub fn accept(json: Json<'a>) -> Result<Self> {
-        verify::sound_id(&json).map(|id| Self { json, id })
+        soundness::sound_id(&json).map(|id| Self { json, id })
     }
 
     pub fn parse(line: &'a [u8]) -> Result<Self> {

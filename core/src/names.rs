@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Result, bail, harness};
+use crate::{Digest, Error, Result, bail};
 
 /// What a file name holds on every file system that we run on.
 const MAX_STREAM_ID: usize = 255;
@@ -90,13 +90,6 @@ impl StreamId {
             (self.generation(), earlier.generation());
         generation > 0
             && (base == earlier.0 || (base == earlier_base && generation > earlier_generation))
-    }
-
-    /// Whether the name is that of a captured session's stream.
-    pub fn is_session(&self) -> bool {
-        self.source()
-            .split_once('.')
-            .is_some_and(|(source, _)| harness::by_source(source).is_some())
     }
 
     /// The revision and generation, if the name is one that a stream of `source` may have.

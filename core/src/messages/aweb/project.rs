@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use super::{ENCRYPTED, THREAD_PREFIX, envelope, parse_payload, payload_sender};
+use super::{ENCRYPTED, THREAD_PREFIX, envelope};
+use crate::turn::soundness::{check_consistency, parse_payload, payload_sender};
 use crate::turn::{Projection, body_by_reference, body_ref};
-use crate::verify::check_consistency;
 use crate::{Error, Json, ObjectRef, Result, Turn, bail, canonical, error, object, time};
 
 /// The only columns that are read, so that a binding need not convert the others.

@@ -1,0 +1,74 @@
+//! The session projection: one turn for each line of a transcript.
+
+use super::{Harness, by_source};
+use crate::names::safe_spelling;
+use crate::turn::body_by_reference;
+use crate::turn::line::RawLine;
+use crate::{Json, Owner, Result, StreamId, object};
+
+/// One conversation of one harness.
+#[derive(Clone)]
+pub struct Session {
+    pub harness: &'static dyn Harness,
+    pub id: String,
+    pub thread: String,
+    /// What follows `~` in the names of its streams, before any revision or generation.
+    pub stream_source: String,
+}
+
+impl Session {
+    pub fn new(harness: &'static dyn Harness, id: &str) -> Self {
+        let source = harness.source();
+        Self {
+            harness,
+            id: id.to_owned(),
+            thread: format!("{source}:session:{id}"),
+            stream_source: format!("{source}.{}", safe_spelling(id)),
+        }
+    }
+
+    pub fn from_thread(thread: &str) -> Option<Self> {
+        let (source, id) = thread.split_once(":session:")?;
+        Some(Self::new(by_source(source)?, id))
+    }
+
+    /// The stream for `owner`'s nth version of the transcript, counted from 1.
+    pub fn stream(&self, owner: &Owner, revision: u32) -> Result<StreamId> {
+        match revision {
+            1 => owner.stream(&self.stream_source),
+            _ => owner.stream(&format!("{}.r{revision}", self.stream_source)),
+        }
+    }
+
+    /// The core of the turn for `line`, the `number`th of the transcript, counted from 1.
+    pub fn core<'a>(
+        &'a self,
+        owner: &'a str,
+        number: u64,
+        ts: &'a str,
+        line: &'a RawLine<'_>,
+    ) -> Json<'a> {
+        let mut body = line.object().map_or(Json::Object(Vec::new()), |bytes| {
+            body_by_reference(bytes, "application/octet-stream")
+        });
+        body.set("line", line.text());
+        object! {
+            "body" => body,
+            "from" => owner,
+            "kind" => "session",
+            "provenance" => object! {
+                "fidelity" => "verbatim",
+                "origin" => object! { "line" => number, "session_id" => self.id.as_str() },
+                "source" => self.harness.source(),
+            },
+            "thread" => self.thread.as_str(),
+            "ts" => ts,
+            "v" => 1,
+        }
+    }
+}
+
+/// Whether the name is that of a captured session's stream.
+pub fn is_session_stream(stream: &StreamId) -> bool {
+    stream.source().split_once('.').is_some_and(|(source, _)| by_source(source).is_some())
+}

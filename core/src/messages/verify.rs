@@ -1,0 +1,95 @@
+//! The full report on a turn: its soundness, and the signature of the message that it carries.
+
+use serde::Serialize;
+
+use crate::keys::Status;
+use crate::messages::aweb;
+use crate::turn::core_bytes;
+use crate::turn::soundness::{check_consistency, check_id, check_version, envelope_signer};
+use crate::{Digest, Error, Json, Result, TurnId};
+
+/// The outcome of one check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Check {
+    Passed,
+    Failed,
+    /// There was nothing to check.
+    Absent,
+}
+
+/// What was checked on a turn, who signed it, and why it failed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Verification {
+    /// Nothing failed.
+    pub ok: bool,
+    /// The record would serve the turn: at most its source signature failed.
+    pub sound: bool,
+    /// The id that the content gives.
+    pub id: Option<TurnId>,
+    pub id_check: Check,
+    pub envelope: Check,
+    /// The did:key whose envelope signature holds.
+    pub envelope_signer: Option<String>,
+    pub consistency: Check,
+    /// The source signature's status, as aweb would give it.
+    pub source: Status,
+    /// The did:key whose source signature holds.
+    pub source_signer: Option<String>,
+    pub reasons: Vec<Error>,
+}
+
+impl Verification {
+    /// The report on something that could not be read as a turn at all.
+    pub fn unreadable(reason: Error) -> Self {
+        Self {
+            ok: false,
+            sound: false,
+            id: None,
+            id_check: Check::Failed,
+            envelope: Check::Absent,
+            envelope_signer: None,
+            consistency: Check::Absent,
+            source: Status::Unverified,
+            source_signer: None,
+            reasons: vec![reason],
+        }
+    }
+}
+
+/// Runs every check on `turn`, even after one has failed.
+pub fn verify_turn(turn: &Json<'_>) -> Verification {
+    let core = match check_version(turn).and_then(|()| core_bytes(turn)) {
+        Ok(core) => core,
+        Err(reason) => return Verification::unreadable(reason),
+    };
+    let id = TurnId(Digest::of(&core));
+    let signer = envelope_signer(turn, &core);
+    let mut reasons = Vec::new();
+    let mut record = |outcome: Result<bool>| match outcome {
+        Ok(true) => Check::Passed,
+        Ok(false) => Check::Absent,
+        Err(reason) => {
+            reasons.push(reason);
+            Check::Failed
+        }
+    };
+    let id_check = record(check_id(turn, id).map(|()| true));
+    let envelope = record(signer.clone().map(|signer| signer.is_some()));
+    let consistency = record(check_consistency(turn));
+    let sound = reasons.is_empty();
+    let source = aweb::turn_verdict(turn, None);
+    reasons.extend(source.failure());
+    Verification {
+        ok: reasons.is_empty(),
+        sound,
+        id: Some(id),
+        id_check,
+        envelope,
+        envelope_signer: signer.ok().flatten().map(str::to_owned),
+        consistency,
+        source: source.status,
+        source_signer: source.signer,
+        reasons,
+    }
+}
