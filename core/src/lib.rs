@@ -46,7 +46,7 @@ pub use digest::{Digest, Hasher, ObjectRef, TurnId};
 pub use error::{Code, Error, Result, catch_panic};
 pub use json::{Json, canonical};
 pub use names::{Owner, StreamId};
-pub use turn::Turn;
+pub use turn::{Kind, Turn};
 
 /// The release that every package reports.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,7 +5,8 @@ use std::fmt::Write as _;
 
 use serde::Serialize;
 
-use crate::Json;
+use super::Role;
+use crate::{Json, Kind};
 
 /// How much of a part of unknown type is shown and indexed.
 const UNKNOWN_PART_CHARS: usize = 2000;
@@ -13,21 +14,21 @@ const UNKNOWN_PART_CHARS: usize = 2000;
 /// Text with the role of whoever produced it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Part<'r> {
-    pub role: &'r str,
+    pub role: Role<'r>,
     pub text: Cow<'r, str>,
     /// The text stands for an image or a document.
     #[serde(skip)]
     pub is_placeholder: bool,
 }
 
-pub(crate) fn add<'r>(role: &'r str, text: impl Into<Cow<'r, str>>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add<'r>(role: Role<'r>, text: impl Into<Cow<'r, str>>, parts: &mut Vec<Part<'r>>) {
     let text = text.into();
     if !text.trim_start().is_empty() {
         parts.push(Part { role, text, is_placeholder: false });
     }
 }
 
-pub(crate) fn add_text<'r>(role: &'r str, text: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_text<'r>(role: Role<'r>, text: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     add(role, text.as_str().unwrap_or_default(), parts);
 }
 
@@ -35,16 +36,16 @@ pub(crate) fn add_text<'r>(role: &'r str, text: &'r Json<'_>, parts: &mut Vec<Pa
 pub(crate) fn add_message<'r>(turn: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     let fields =
         ["subject", "text"].map(|key| turn["body"][key].as_filled_str().map(Cow::Borrowed));
-    add(turn["kind"].as_str().unwrap_or_default(), join(fields.into_iter().flatten()), parts);
+    add(Role::Other(Kind::of(turn).name()), join(fields.into_iter().flatten()), parts);
 }
 
 /// A message's content: a string, or an array of typed parts.
-pub(crate) fn add_content<'r>(role: &'r str, content: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_content<'r>(role: Role<'r>, content: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     let Json::Array(items) = content else { return add(role, flatten(content), parts) };
     for item in items {
         let kind = item["type"].as_str();
         match kind {
-            Some("thinking") => add_text("thinking", &item["thinking"], parts),
+            Some("thinking") => add_text(Role::Thinking, &item["thinking"], parts),
             Some("redacted_thinking") => {}
             Some("tool_use" | "server_tool_use") => {
                 add_call(item["name"].as_str(), &item["input"], parts)
@@ -56,21 +57,21 @@ pub(crate) fn add_content<'r>(role: &'r str, content: &'r Json<'_>, parts: &mut 
                 (_, Some(text)) => {
                     parts.push(Part { role, text: text.into(), is_placeholder: true })
                 }
-                _ => add_unknown(kind.unwrap_or(role), item, parts),
+                _ => add_unknown(kind.map_or(role, Role::Other), item, parts),
             },
         }
     }
 }
 
 pub(crate) fn add_call<'r>(name: Option<&str>, input: &Json<'_>, parts: &mut Vec<Part<'r>>) {
-    add("tool_use", format!("{} {}", name.unwrap_or("tool"), unescaped(input)), parts);
+    add(Role::ToolUse, format!("{} {}", name.unwrap_or("tool"), unescaped(input)), parts);
 }
 
 pub(crate) fn add_result<'r>(output: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-    add("tool_result", flatten(output), parts);
+    add(Role::ToolResult, flatten(output), parts);
 }
 
-pub(crate) fn add_unknown<'r>(role: &'r str, part: &Json<'_>, parts: &mut Vec<Part<'r>>) {
+pub(crate) fn add_unknown<'r>(role: Role<'r>, part: &Json<'_>, parts: &mut Vec<Part<'r>>) {
     add(role, capped(part), parts);
 }
 

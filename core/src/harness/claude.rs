@@ -2,8 +2,8 @@
 
 use super::{Harness, Placement, Root};
 use crate::Json;
-use crate::conversation::Part;
 use crate::conversation::parts::{add, add_content, add_text, unescaped};
+use crate::conversation::{Part, Role};
 
 /// Claude Code cuts a project folder's name here, and adds a hash of the whole path.
 const MAX_PROJECT_NAME: usize = 200;
@@ -54,19 +54,18 @@ impl Harness for Claude {
 
     fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
         match record["type"].as_str() {
-            Some(role @ ("user" | "assistant")) => {
-                add_content(role, &record["message"]["content"], parts)
-            }
-            Some("attachment") => add("attachment", unescaped(&record["attachment"]), parts),
-            Some("system") => add_content("system", &record["content"], parts),
+            Some("user") => add_content(Role::User, &record["message"]["content"], parts),
+            Some("assistant") => add_content(Role::Assistant, &record["message"]["content"], parts),
+            Some("attachment") => add(Role::Attachment, unescaped(&record["attachment"]), parts),
+            Some("system") => add_content(Role::System, &record["content"], parts),
             // Taking a prompt off the queue repeats it.
             Some("queue-operation")
                 if record.present("operation").is_none_or(|what| *what == "enqueue") =>
             {
-                add_content("user", &record["content"], parts);
+                add_content(Role::User, &record["content"], parts);
             }
-            Some("summary") => add_text("system", &record["summary"], parts),
-            _ => add("system", self.title(record).unwrap_or_default(), parts),
+            Some("summary") => add_text(Role::System, &record["summary"], parts),
+            _ => add(Role::System, self.title(record).unwrap_or_default(), parts),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Codex.
 
 use super::{Harness, Placement, Root};
-use crate::conversation::Part;
 use crate::conversation::parts::{
     add, add_call, add_content, add_result, add_text, add_unknown, flatten,
 };
+use crate::conversation::{Part, Role};
 use crate::{Json, time};
 
 pub struct Codex;
@@ -40,9 +40,9 @@ impl Harness for Codex {
         let payload = &record["payload"];
         match record["type"].as_str() {
             Some("response_item") => add_item(payload, parts),
-            Some("compacted") => add_text("system", &payload["message"], parts),
+            Some("compacted") => add_text(Role::System, &payload["message"], parts),
             Some("session_meta") => {
-                add_text("system", &payload["base_instructions"]["text"], parts)
+                add_text(Role::System, &payload["base_instructions"]["text"], parts)
             }
             // Before September 2025, items had no envelope.
             Some(_) if payload.is_null() => add_item(record, parts),
@@ -72,12 +72,12 @@ fn add_item<'r>(item: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     let first_of = |keys: &[&str]| keys.iter().find_map(|key| item.present(key));
     match item["type"].as_str() {
         Some("message") => {
-            let role = item["role"].as_str().filter(|role| matches!(*role, "user" | "assistant"));
-            add_content(role.unwrap_or("system"), &item["content"], parts);
+            let role = item["role"].as_str().and_then(Role::of_speaker);
+            add_content(role.unwrap_or(Role::System), &item["content"], parts);
         }
         Some("reasoning") => ["summary", "content"]
             .iter()
-            .for_each(|key| add("thinking", flatten(&item[key]), parts)),
+            .for_each(|key| add(Role::Thinking, flatten(&item[key]), parts)),
         Some(kind) if kind.ends_with("_call") => {
             let name = item["name"].as_str().or(kind.strip_suffix("_call"));
             add_call(
@@ -92,7 +92,7 @@ fn add_item<'r>(item: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
         }
         // Snapshots are bookkeeping, and a compaction item is encrypted.
         Some("ghost_snapshot" | "compaction" | "compaction_summary") | None => {}
-        Some(kind) => add_unknown(kind, item, parts),
+        Some(kind) => add_unknown(Role::Other(kind), item, parts),
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Harness, by_source};
 use crate::Json;
-use crate::conversation::{Part, parts};
+use crate::conversation::{Part, Role, parts};
 use crate::json::mend_lone_surrogates;
 use crate::turn::line::{RawLine, SessionLine};
 
@@ -78,7 +78,7 @@ impl<'t> Content<'t> {
         let parts = self.parts();
         let mut typed = parts
             .iter()
-            .filter(|part| part.role == "user" && !part.is_placeholder)
+            .filter(|part| part.role == Role::User && !part.is_placeholder)
             .map(|part| part.text.trim());
         let real = typed.find(|text| {
             *text != "Warmup" && !INJECTED.iter().any(|start| text.starts_with(start))
@@ -105,7 +105,7 @@ pub fn excerpts(harness: &dyn Harness, transcript: &[u8]) -> Vec<Excerpt> {
             harness.extract(&record, &mut parts);
             excerpts.extend(parts.into_iter().map(|part| Excerpt {
                 loc: format!("line:{number}"),
-                role: part.role.to_owned(),
+                role: part.role.to_string(),
                 text: part.text.into_owned(),
                 ts: record["timestamp"].as_str().unwrap_or_default().to_owned(),
             }));

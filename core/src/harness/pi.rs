@@ -1,8 +1,8 @@
 //! pi.
 
 use super::{Harness, Placement, Root};
-use crate::conversation::Part;
 use crate::conversation::parts::{add_call, add_content, add_result, add_text};
+use crate::conversation::{Part, Role};
 use crate::{Json, time};
 
 pub struct Pi;
@@ -35,9 +35,11 @@ impl Harness for Pi {
     fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
         match record["type"].as_str() {
             Some("message") => add_message(&record["message"], parts),
-            Some("custom_message") => add_content("system", &record["content"], parts),
-            Some("compaction" | "branch_summary") => add_text("system", &record["summary"], parts),
-            Some("session_info") => add_text("system", &record["name"], parts),
+            Some("custom_message") => add_content(Role::System, &record["content"], parts),
+            Some("compaction" | "branch_summary") => {
+                add_text(Role::System, &record["summary"], parts)
+            }
+            Some("session_info") => add_text(Role::System, &record["name"], parts),
             _ => {}
         }
     }
@@ -63,15 +65,18 @@ impl Harness for Pi {
 
 fn add_message<'r>(message: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
     match message["role"].as_str() {
-        Some(role @ ("user" | "assistant")) => add_content(role, &message["content"], parts),
+        Some("user") => add_content(Role::User, &message["content"], parts),
+        Some("assistant") => add_content(Role::Assistant, &message["content"], parts),
         Some("toolResult") => add_result(&message["content"], parts),
         Some("bashExecution") => {
             add_call(Some("bash"), &message["command"], parts);
             add_result(&message["output"], parts);
         }
-        _ => {
-            add_content("system", message.present("content").unwrap_or(&message["summary"]), parts)
-        }
+        _ => add_content(
+            Role::System,
+            message.present("content").unwrap_or(&message["summary"]),
+            parts,
+        ),
     }
-    add_text("system", &message["errorMessage"], parts);
+    add_text(Role::System, &message["errorMessage"], parts);
 }

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::tombstone::{Authority, Claim, Tombstones};
 use crate::turn::journal::Entry;
-use crate::{Error, Json, Result, Turn, TurnId, error};
+use crate::{Error, Json, Kind, Result, Turn, TurnId, error};
 
 /// Whether compaction leaves `turn` out. A tombstone always stays, or its target would return.
 pub fn is_erasable(turn: &Turn<'_>, tombstones: &Tombstones) -> bool {
-    turn.kind() != "tombstone" && tombstones.hides(turn)
+    turn.kind() != Kind::Tombstone && tombstones.hides(turn)
 }
 
 /// The record that a set of streams amounts to.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::turn::journal;
 use crate::turn::line::SessionLine;
-use crate::{Digest, Json, ObjectRef, Owner, StreamId, Turn, TurnId, object};
+use crate::{Digest, Json, Kind, ObjectRef, Owner, StreamId, Turn, TurnId, object};
 
 /// Who may tombstone any turn in a record. Anyone may tombstone their own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn of(turn: &Turn<'_>) -> Option<Self> {
-        (turn.kind() == "tombstone").then(|| {
+        (turn.kind() == Kind::Tombstone).then(|| {
             let (links, body) = (turn.json()["links"].items(), &turn.json()["body"]);
             let links = links.iter().filter(|link| link["rel"] == "tombstones");
             let digest = |hex: &Json<'_>| hex.as_str()?.parse().ok();

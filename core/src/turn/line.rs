@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::body_ref;
 use crate::json::is_object;
-use crate::{Digest, Json, ObjectRef};
+use crate::{Digest, Json, Kind, ObjectRef};
 
 /// The longest line that capture takes, in bytes.
 pub const MAX_TRANSCRIPT_LINE: usize = 256 << 20;
@@ -53,7 +53,7 @@ pub struct SessionLine<'t> {
 
 impl<'t> SessionLine<'t> {
     pub fn of(turn: &'t Json<'_>) -> Option<Self> {
-        let text = turn["body"]["line"].as_str().filter(|_| turn["kind"] == "session")?;
+        let text = turn["body"]["line"].as_str().filter(|_| Kind::of(turn) == Kind::Session)?;
         let number =
             turn["provenance"]["origin"]["line"].as_int().and_then(|number| number.try_into().ok());
         Some(Self { number: number.unwrap_or(0), text, object: body_ref(turn) })

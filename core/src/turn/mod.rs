@@ -1,6 +1,7 @@
 //! Turns: their canonical core, their id, and the line that a journal holds.
 
 pub mod journal;
+mod kind;
 pub mod line;
 pub mod soundness;
 
@@ -9,6 +10,7 @@ use std::io::Write as _;
 
 use serde::Serialize;
 
+pub use self::kind::Kind;
 use crate::keys::SigningKey;
 use crate::turn::journal::MAX_JOURNAL_LINE;
 use crate::{Digest, Json, ObjectRef, Result, TurnId, bail, canonical, error, object};
@@ -204,8 +206,8 @@ impl<'a> Turn<'a> {
         }
     }
 
-    pub fn kind(&self) -> &str {
-        self.json["kind"].as_str().unwrap_or_default()
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::of(&self.json)
     }
 
     pub fn thread(&self) -> Option<&str> {

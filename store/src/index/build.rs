@@ -8,7 +8,7 @@ use tantivy::{Index, TantivyDocument};
 use turnrecord_core::conversation::Part;
 use turnrecord_core::harness::Content;
 use turnrecord_core::turn::journal;
-use turnrecord_core::{Json, Result, StreamId, time};
+use turnrecord_core::{Json, Kind, Result, StreamId, time};
 
 use super::failure;
 use super::manifest::{Indexed, Manifest, Segment, Summary};
@@ -198,9 +198,9 @@ impl Indexer<'_> {
         let instant =
             turn["ts"].as_str().and_then(time::instant).map(|instant| instant.as_microsecond());
         summary.turns += 1;
-        summary.has_tombstones |= turn["kind"] == "tombstone";
+        summary.has_tombstones |= Kind::of(turn) == Kind::Tombstone;
         summary.latest = summary.latest.max(instant);
-        if turn["kind"] == "session" {
+        if Kind::of(turn) == Kind::Session {
             summary.session =
                 summary.session.take().or_else(|| turn["thread"].as_str().map(str::to_owned));
             summary.folder =
@@ -223,7 +223,7 @@ impl Indexer<'_> {
                 tags.into_iter().filter(|_| part.is_some()).chain([(Tag::Thread, &turn["thread"])]);
             for (tag, value) in tags
                 .filter_map(|(tag, value)| Some((tag, value.as_str()?)))
-                .chain(part.map(|part| (Tag::Role, part.role)))
+                .chain(part.map(|part| (Tag::Role, part.role.name())))
             {
                 document.add_text(TAGS, tag.with(value));
             }

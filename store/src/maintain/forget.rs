@@ -7,7 +7,9 @@ use turnrecord_core::harness::Session;
 use turnrecord_core::trust::Secret;
 use turnrecord_core::trust::tombstone::{Claim, line_key};
 use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{Code, Digest, Json, ObjectRef, Result, Turn, TurnId, bail, error, turn};
+use turnrecord_core::{
+    Code, Digest, Json, Kind, ObjectRef, Result, Turn, TurnId, bail, error, turn,
+};
 
 use super::scan::JournalFile;
 use crate::config::Writer;
@@ -247,7 +249,7 @@ impl Chooser<'_> {
                 {
                     None
                 }
-                Entry::Turn(turn) if turn.kind() == "tombstone" => {
+                Entry::Turn(turn) if turn.kind() == Kind::Tombstone => {
                     out_of_reach("a tombstone, which is never erased")
                 }
                 Entry::Turn(turn) => Some(Ok(self.target(&turn))),

@@ -169,13 +169,13 @@ impl View<'_> {
             from_name: turn.from().to_owned(),
             to_name: turn.to(),
             thread: turn.thread().map(str::to_owned),
-            kind: turn.kind().to_owned(),
+            kind: turn.kind().to_string(),
             source: turn.source().to_owned(),
             stream: location.stream.clone(),
             loc: SessionLine::of(turn.json())
                 .map(|line| format!("line:{}", line.number))
                 .unwrap_or_default(),
-            role: part.role.to_owned(),
+            role: part.role.to_string(),
             snip: snippet.text,
             status: self.record.source_status(turn),
             highlights: snippet.highlights,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::Part;
 use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
-use turnrecord_core::{Result, Turn, TurnId, error};
+use turnrecord_core::{Kind, Result, Turn, TurnId, error};
 
 use super::lookup::id_range;
 use super::thread::Entry;
@@ -38,7 +38,7 @@ pub struct WindowTurn<'t> {
     id: TurnId,
     ts: &'t str,
     thread: Option<&'t str>,
-    kind: &'t str,
+    kind: Kind<'t>,
     source: &'t str,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Status>,

@@ -1,10 +1,10 @@
 //! Prints turns as a conversation.
 
-use turnrecord_core::conversation::Part;
+use turnrecord_core::conversation::{Part, Role};
 use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Result, Turn, TurnId, time};
+use turnrecord_core::{Kind, Result, Turn, TurnId, time};
 use turnrecord_store::Record;
 
 use crate::console::{Console, DIM, MATCH, PLAIN, SPEAKER, counted, local_time};
@@ -102,7 +102,7 @@ impl<'c> Conversation<'c> {
         let heading = Heading {
             id: turn.id(),
             ts: turn.ts(),
-            kind: turn.kind(),
+            kind: turn.kind().name(),
             from: turn.from(),
             to: to.as_deref(),
             thread: turn.thread(),
@@ -119,14 +119,15 @@ impl<'c> Conversation<'c> {
             }
             return self.console.line(format_args!("    {}", turn.id()));
         }
-        if parts.is_empty() && (is_marked || turn.kind() != "session") {
+        if parts.is_empty() && (is_marked || turn.kind() != Kind::Session) {
             heading.print_for_people("", "bookkeeping", is_marked, self.console)?;
             self.console.styled(&[(DIM, "  (no text)")])?;
             self.console.line("")?;
         }
         for part in &parts {
-            heading.print_for_people("", part.role, is_marked, self.console)?;
-            let is_speech = turn.kind() != "session" || matches!(part.role, "user" | "assistant");
+            heading.print_for_people("", part.role.name(), is_marked, self.console)?;
+            let is_speech =
+                turn.kind() != Kind::Session || matches!(part.role, Role::User | Role::Assistant);
             self.print_text(part.text.trim(), self.folds && !is_speech && !is_marked)?;
             self.console.line("")?;
         }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
-use turnrecord_core::{Result, Turn};
+use turnrecord_core::{Kind, Result, Turn};
 use turnrecord_store::{Hit, Search, Sort};
 
 use super::conversation::Heading;
@@ -135,7 +135,7 @@ fn print_snippet(hit: &Hit, around: &Around, console: &mut Console) -> Result<()
 
 fn print_context(turn: &Turn<'_>, console: &mut Console) -> Result<()> {
     for part in Content::of(turn.json()).parts() {
-        let speaker = if turn.kind() == "session" { part.role } else { turn.from() };
+        let speaker = if turn.kind() == Kind::Session { part.role.name() } else { turn.from() };
         console.styled(&[(
             DIM,
             &format!(

@@ -4,7 +4,7 @@ mod envelope;
 mod project;
 mod status;
 
-pub use project::{COLUMNS, Kind, project, unproject};
+pub use project::{COLUMNS, Channel, project, unproject};
 pub use status::{Verdict, is_signed, row_verdict, turn_verdict};
 
 use crate::{Json, Result, bail, canonical};

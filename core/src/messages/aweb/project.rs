@@ -38,12 +38,12 @@ const UNSIGNED_ORIGIN: [&str; 5] =
     ["from_did", "from_stable_id", "to_did", "to_stable_id", "priority"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Channel {
     Mail,
     Chat,
 }
 
-impl FromStr for Kind {
+impl FromStr for Channel {
     type Err = Error;
 
     fn from_str(kind: &str) -> Result<Self> {
@@ -56,7 +56,7 @@ impl FromStr for Kind {
 }
 
 /// Projects a row. With no `kind`, the payload or else the row's columns tell it.
-pub fn project(row: &Json<'_>, kind: Option<Kind>) -> Result<Projection<'static>> {
+pub fn project(row: &Json<'_>, kind: Option<Channel>) -> Result<Projection<'static>> {
     if !row.is_object() {
         bail!(NotObject, "a row is an object");
     }
@@ -65,9 +65,9 @@ pub fn project(row: &Json<'_>, kind: Option<Kind>) -> Result<Projection<'static>
     let has_chat_columns = row.present("session_id").or(row.present("from_agent")).is_some();
     let kind = kind.or_else(|| payload.as_ref()?["type"].as_str()?.parse().ok());
     let (kind, source) =
-        match kind.unwrap_or(if has_chat_columns { Kind::Chat } else { Kind::Mail }) {
-            Kind::Mail => ("mail", "aweb-mail"),
-            Kind::Chat => ("chat", "aweb-chat"),
+        match kind.unwrap_or(if has_chat_columns { Channel::Chat } else { Channel::Mail }) {
+            Channel::Mail => ("mail", "aweb-mail"),
+            Channel::Chat => ("chat", "aweb-chat"),
         };
     let conversation = text(row, "conversation_id")?.or(text(row, "session_id")?);
     let mut origin =
