@@ -9,7 +9,7 @@ use napi_derive::napi;
 use turnrecord_core::Result;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_store::{
-    Environment, Job, LockPatience, Record, TranscriptRoot, calls, list_transcripts,
+    Environment, LockPatience, Progress, Record, TranscriptRoot, calls, list_transcripts,
 };
 
 use crate::{guard, report};
@@ -21,23 +21,23 @@ fn perform(
     subject: &str,
     input: &str,
     data: &[u8],
-    job: &Job,
+    progress: &Progress,
 ) -> Result<Vec<u8>> {
     let text = match name {
-        "transcript" => return record.call_restore(subject, input, job),
-        "import" => record.call_import(data, input, job),
-        "verify_turns" => calls::verify_turns(&calls::parse_each(input, job)?, job),
+        "transcript" => return record.call_restore(subject, input, progress),
+        "import" => record.call_import(data, input, progress),
+        "verify_turns" => calls::verify_turns(&calls::parse_each(input, progress)?, progress),
         "verification_statuses" => {
-            calls::verification_statuses(&calls::parse_each(input, job)?, job)
+            calls::verification_statuses(&calls::parse_each(input, progress)?, progress)
         }
-        _ => record.call(name, subject, input, job),
+        _ => record.call(name, subject, input, progress),
     };
     text.map(String::into_bytes)
 }
 
 #[napi]
 #[derive(Default)]
-pub struct NativeJob(Arc<Job>);
+pub struct NativeJob(Arc<Progress>);
 
 #[napi]
 impl NativeJob {
@@ -53,7 +53,7 @@ impl NativeJob {
 
     #[napi]
     pub fn progress(&self) -> napi::Result<String> {
-        report(|| Ok(self.0.progress()))
+        report(|| Ok(self.0.stage()))
     }
 }
 
@@ -106,7 +106,9 @@ impl NativeRecord {
         input: String,
         data: &[u8],
     ) -> napi::Result<Buffer> {
-        guard(|| perform(&self.0, &name, &subject, &input, data, &Job::default()).map(Buffer::from))
+        guard(|| {
+            perform(&self.0, &name, &subject, &input, data, &Progress::default()).map(Buffer::from)
+        })
     }
 
     #[napi]
@@ -116,11 +118,11 @@ impl NativeRecord {
         subject: String,
         input: String,
         data: &[u8],
-        job: &NativeJob,
+        progress: &NativeJob,
     ) -> AsyncTask<Background> {
-        let (record, data, job) = (self.0.clone(), data.to_vec(), job.0.clone());
+        let (record, data, progress) = (self.0.clone(), data.to_vec(), progress.0.clone());
         AsyncTask::new(Background(Box::new(move || {
-            perform(&record, &name, &subject, &input, &data, &job)
+            perform(&record, &name, &subject, &input, &data, &progress)
         })))
     }
 
@@ -128,7 +130,7 @@ impl NativeRecord {
     pub fn iterate(&self, name: String, subject: String) -> napi::Result<NativeTurns> {
         guard(|| {
             self.0
-                .call_iterate(&name, &subject, &Job::default())
+                .call_iterate(&name, &subject, &Progress::default())
                 .map(|turns| NativeTurns(Some(turns)))
         })
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use turnrecord_core::{Json, Result};
-use turnrecord_store::{Environment, Job, calls};
+use turnrecord_store::{Environment, Progress, calls};
 
 use crate::convert::{
     self, Failure, Object, Outcome, bytes, guard, optional_text, text, text_or_bytes,
@@ -17,10 +17,10 @@ use crate::convert::{
 fn watched<T: Send>(
     py: Python<'_>,
     progress: Option<Py<PyAny>>,
-    work: impl FnOnce(&Job) -> Result<T> + Send,
+    work: impl FnOnce(&Progress) -> Result<T> + Send,
 ) -> Outcome<T> {
     let mut raised = None;
-    let observe = |now: turnrecord_store::Progress| {
+    let observe = |now: turnrecord_store::Stage| {
         let go_on = Python::attach(|py| {
             py.check_signals()?;
             let answer = progress
@@ -31,7 +31,7 @@ fn watched<T: Send>(
         });
         go_on.map_err(|error: PyErr| raised = Some(error)).unwrap_or(false)
     };
-    let outcome = py.detach(|| Job::default().watch(work, observe));
+    let outcome = py.detach(|| Progress::default().watch(work, observe));
     raised.map_or_else(|| Ok(outcome?), |error| Err(Failure::Python(error)))
 }
 
@@ -66,7 +66,7 @@ fn turns(turns: &Object<'_>) -> Outcome<Vec<Result<Json<'static>>>> {
 pub fn verify_turns(items: &Object<'_>, progress: Option<Py<PyAny>>) -> Outcome<String> {
     guard(|| {
         let turns = turns(items)?;
-        watched(items.py(), progress, move |job| calls::verify_turns(&turns, job))
+        watched(items.py(), progress, move |progress| calls::verify_turns(&turns, progress))
     })
 }
 
@@ -74,7 +74,7 @@ pub fn verify_turns(items: &Object<'_>, progress: Option<Py<PyAny>>) -> Outcome<
 pub fn verification_statuses(items: &Object<'_>, progress: Option<Py<PyAny>>) -> Outcome<String> {
     guard(|| {
         let rows = batch(items, convert::row)?;
-        watched(items.py(), progress, move |job| calls::verification_statuses(&rows, job))
+        watched(items.py(), progress, move |progress| calls::verification_statuses(&rows, progress))
     })
 }
 
@@ -109,7 +109,7 @@ impl Record {
     ) -> Outcome<String> {
         guard(|| {
             let (py, subject, input) = (subject.py(), text(subject)?, options(input)?);
-            watched(py, progress, |job| self.0.call(name, subject, &input, job))
+            watched(py, progress, |progress| self.0.call(name, subject, &input, progress))
         })
     }
 
@@ -121,8 +121,8 @@ impl Record {
     ) -> Outcome<String> {
         guard(|| {
             let (stream, turns) = (text(stream)?, turns(items)?);
-            watched(items.py(), progress, move |job| {
-                convert::report(self.0.append(stream, &turns, job))
+            watched(items.py(), progress, move |progress| {
+                convert::report(self.0.append(stream, &turns, progress))
             })
         })
     }
@@ -135,7 +135,7 @@ impl Record {
     ) -> Outcome<String> {
         guard(|| {
             let (py, file, input) = (file.py(), text_or_bytes(file)?, options(input)?);
-            watched(py, progress, |job| self.0.call_import(&file, &input, job))
+            watched(py, progress, |progress| self.0.call_import(&file, &input, progress))
         })
     }
 
@@ -147,7 +147,7 @@ impl Record {
     ) -> Outcome<Bound<'py, PyBytes>> {
         guard(|| {
             let (py, thread, input) = (thread.py(), text(thread)?, options(input)?);
-            watched(py, progress, |job| self.0.call_restore(thread, &input, job))
+            watched(py, progress, |progress| self.0.call_restore(thread, &input, progress))
                 .map(|bytes| PyBytes::new(py, &bytes))
         })
     }
@@ -155,7 +155,7 @@ impl Record {
     fn iterate(&self, name: &str, subject: &Object<'_>) -> Outcome<Turns> {
         guard(|| {
             let (py, subject) = (subject.py(), text(subject)?);
-            watched(py, None, |job| self.0.call_iterate(name, subject, job))
+            watched(py, None, |progress| self.0.call_iterate(name, subject, progress))
                 .map(|turns| Turns(Mutex::new(turns)))
         })
     }

@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use turnrecord_core::Result;
 use turnrecord_core::search::without_terminal_codes;
-use turnrecord_store::{At as _, Job, Problem};
+use turnrecord_store::{At as _, Problem, Progress};
 
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dimmed();
@@ -164,16 +164,16 @@ pub fn read_standard_input() -> Result<Vec<u8>> {
 }
 
 /// Runs `work`, with a progress bar if it takes a while and standard error is a terminal.
-pub fn with_progress<T: Send>(work: impl FnOnce(&Job) -> T + Send) -> T {
-    let job = Job::default();
+pub fn with_progress<T: Send>(work: impl FnOnce(&Progress) -> T + Send) -> T {
+    let progress = Progress::default();
     if !io::stderr().is_terminal() {
-        return work(&job);
+        return work(&progress);
     }
     let style = ProgressStyle::with_template("{msg:>10} [{bar:40}] {percent:>3}%")
         .expect("the template is valid");
     let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
     let started = std::time::Instant::now();
-    let outcome = job.watch(work, |progress| {
+    let outcome = progress.watch(work, |progress| {
         if started.elapsed() > Duration::from_millis(300) {
             bar.set_length(progress.total.max(1));
             bar.set_position(progress.done);

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use turnrecord_core::{Error, Result, error};
 use turnrecord_store::calls::{self, Turns};
-use turnrecord_store::{Environment, Job, Record};
+use turnrecord_store::{Environment, Progress, Record};
 
 use crate::boundary::{bytes, guard, optional_text, text, tr_buffer, tr_status};
 
@@ -32,12 +32,15 @@ pub struct tr_progress {
     pub user: *mut c_void,
 }
 
-unsafe fn watched<T: Send>(progress: *const tr_progress, work: impl FnOnce(&Job) -> T + Send) -> T {
-    let job = Job::default();
-    let Some(&tr_progress { callback: Some(callback), user }) = progress.as_ref() else {
-        return work(&job);
+unsafe fn watched<T: Send>(
+    observer: *const tr_progress,
+    work: impl FnOnce(&Progress) -> T + Send,
+) -> T {
+    let progress = Progress::default();
+    let Some(&tr_progress { callback: Some(callback), user }) = observer.as_ref() else {
+        return work(&progress);
     };
-    job.watch(work, |now| {
+    progress.watch(work, |now| {
         callback(user, CString::new(now.stage).unwrap_or_default().as_ptr(), now.done, now.total)
     })
 }
@@ -62,11 +65,11 @@ unsafe fn call(
     progress: *const tr_progress,
 ) -> Result<tr_buffer> {
     let record = opened(record)?;
-    watched(progress, |job| record.call(name, subject, input, job)).map(tr_buffer::new)
+    watched(progress, |progress| record.call(name, subject, input, progress)).map(tr_buffer::new)
 }
 
 unsafe fn iterate(record: *const tr_record, name: &str, subject: &str) -> Result<*mut tr_turns> {
-    let turns = opened(record)?.call_iterate(name, subject, &Job::default())?;
+    let turns = opened(record)?.call_iterate(name, subject, &Progress::default())?;
     Ok(Box::into_raw(Box::new(tr_turns(Mutex::new(turns)))))
 }
 
@@ -81,8 +84,10 @@ pub unsafe extern "C" fn tr_verify_turns(
 ) -> tr_status {
     guard(out, error, || {
         let turns = text(turns, turns_len)?;
-        watched(progress, |job| calls::verify_turns(&calls::parse_each(turns, job)?, job))
-            .map(tr_buffer::new)
+        watched(progress, |progress| {
+            calls::verify_turns(&calls::parse_each(turns, progress)?, progress)
+        })
+        .map(tr_buffer::new)
     })
 }
 
@@ -97,8 +102,10 @@ pub unsafe extern "C" fn tr_aweb_verification_statuses(
 ) -> tr_status {
     guard(out, error, || {
         let rows = text(rows, rows_len)?;
-        watched(progress, |job| calls::verification_statuses(&calls::parse_each(rows, job)?, job))
-            .map(tr_buffer::new)
+        watched(progress, |progress| {
+            calls::verification_statuses(&calls::parse_each(rows, progress)?, progress)
+        })
+        .map(tr_buffer::new)
     })
 }
 
@@ -172,7 +179,8 @@ pub unsafe extern "C" fn tr_record_import(
     guard(out, error, || {
         let (record, file, options) =
             (opened(record)?, bytes(file, file_len)?, options_of(options, options_len)?);
-        watched(progress, |job| record.call_import(file, options, job)).map(tr_buffer::new)
+        watched(progress, |progress| record.call_import(file, options, progress))
+            .map(tr_buffer::new)
     })
 }
 
@@ -329,7 +337,8 @@ pub unsafe extern "C" fn tr_record_transcript(
     guard(out, error, || {
         let (record, thread, options) =
             (opened(record)?, text(thread, thread_len)?, options_of(options, options_len)?);
-        watched(progress, |job| record.call_restore(thread, options, job)).map(tr_buffer::new)
+        watched(progress, |progress| record.call_restore(thread, options, progress))
+            .map(tr_buffer::new)
     })
 }
 

@@ -11,7 +11,7 @@ use turnrecord_core::{Json, Owner, Result, StreamId, Turn, TurnId, bail, json, t
 
 use crate::files::Unsynced;
 use crate::journal::{Appender, Journal, Position, StreamLock, pieces};
-use crate::{Job, Record, objects, parallel_map};
+use crate::{Progress, Record, objects, parallel_map};
 
 /// What became of a batch.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -50,13 +50,13 @@ impl KnownStreams {
 
 impl KnownIds {
     /// Reads what is new in `journal`, and fails on interior damage.
-    fn catch_up(&mut self, journal: &Journal, job: &Job) -> Result<()> {
+    fn catch_up(&mut self, journal: &Journal, progress: &Progress) -> Result<()> {
         if !journal.continues(&self.position)? {
             *self = Self::default();
         }
         let pieces: Vec<_> = pieces(self.position.end..journal.end).collect();
         let scans = parallel_map(&pieces, |piece| {
-            job.check()?;
+            progress.check()?;
             let (mut lines, mut found) = (journal.lines_in(piece)?, Vec::new());
             while let Some(line) = lines.next()? {
                 let turn = json::text_of(line.bytes)
@@ -77,15 +77,20 @@ impl KnownIds {
 impl Record {
     /// Appends `turns` durably to the newest generation of `stream`, which this machine must own.
     /// A turn with no id gets one. An item may be the error that kept a caller from reading it.
-    pub fn append(&self, stream: &str, turns: &[Result<Json<'_>>], job: &Job) -> Result<Appended> {
+    pub fn append(
+        &self,
+        stream: &str,
+        turns: &[Result<Json<'_>>],
+        progress: &Progress,
+    ) -> Result<Appended> {
         let stream: StreamId = stream.parse()?;
         check_owner(&self.owner()?, &stream)?;
         let key = self.writer()?.key;
-        job.begin("append", turns.len() as u64);
-        let prepared = job
+        progress.begin("append", turns.len() as u64);
+        let prepared = progress
             .map(turns, |turn| turn::prepare(turn.as_ref().map_err(Clone::clone)?, key.as_ref()))?;
         let unsynced = Unsynced::default();
-        let appended = self.append_prepared(&stream, prepared, None, &unsynced, job)?;
+        let appended = self.append_prepared(&stream, prepared, None, &unsynced, progress)?;
         unsynced.sync().map(|()| appended)
     }
 
@@ -96,7 +101,7 @@ impl Record {
         turns: Vec<Result<Prepared>>,
         tombstones: Option<&Tombstones>,
         unsynced: &Unsynced,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Appended> {
         let mut report = Appended::default();
         let mut accepted = Vec::with_capacity(turns.len());
@@ -117,7 +122,7 @@ impl Record {
             let lock = self.lock_newest(name)?;
             // Only compaction takes a turn out of a stream, and then its tombstone must keep it out.
             let erased = (tombstones.is_none() && lock.stream.generation().1 > 0)
-                .then(|| self.tombstones(job))
+                .then(|| self.tombstones(progress))
                 .transpose()?;
             let tombstones = tombstones.or(erased.as_ref());
             let is_forgotten =
@@ -126,7 +131,7 @@ impl Record {
                 lock,
                 accepted.iter().filter(|turn| !is_forgotten(turn)),
                 unsynced,
-                job,
+                progress,
             )?;
             report.duplicates = accepted.len() - report.appended;
         }
@@ -138,12 +143,12 @@ impl Record {
         lock: StreamLock,
         turns: impl Iterator<Item = &'p Prepared>,
         unsynced: &Unsynced,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<usize> {
         let stream = lock.stream.clone();
         let journal = self.journal(&stream)?;
         let mut known = journal.as_ref().map(|_| self.known.take(&stream)).unwrap_or_default();
-        journal.as_ref().map(|journal| known.catch_up(journal, job)).transpose()?;
+        journal.as_ref().map(|journal| known.catch_up(journal, progress)).transpose()?;
         let mut stored = journal.as_ref().map(|journal| (journal.end, journal.lines()));
         let mut appender = Appender::new(lock, journal.as_ref(), unsynced)?;
         let mut appended = 0;

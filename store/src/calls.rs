@@ -10,7 +10,7 @@ use turnrecord_core::messages::verify::{Verification, verify_turn};
 use turnrecord_core::messages::{aweb, rows};
 use turnrecord_core::{Json, Result, bail, error};
 
-use crate::{Import, Job, Record};
+use crate::{ImportOptions, Progress, Record};
 
 fn options<'t, T: Deserialize<'t>>(text: &'t str) -> Result<T> {
     serde_json::from_str(text)
@@ -46,47 +46,62 @@ fn reply(outcome: Result<impl Serialize>) -> Result<String> {
 impl Record {
     /// Makes the call `name`. `subject` is what it is about (a stream, an id, a query, a thread
     /// or a folder), and `input` is a JSON object of options, or for a batch a JSON array.
-    pub fn call(&self, name: &str, subject: &str, input: &str, job: &Job) -> Result<String> {
+    pub fn call(
+        &self,
+        name: &str,
+        subject: &str,
+        input: &str,
+        progress: &Progress,
+    ) -> Result<String> {
         let no_options = || options::<NoOptions>(input);
         match name {
-            "append" => reply(self.append(subject, &parse_each(input, job)?, job)),
-            "merge_copy" => reply(self.merge_copy(subject, &Json::parse(input)?, job)),
-            "capture" => reply(self.capture(&options(input)?, job)),
-            "capture_log" => {
-                reply(self.capture_log(&PathBuf::from(subject), &options::<Import>(input)?, job))
+            "append" => reply(self.append(subject, &parse_each(input, progress)?, progress)),
+            "merge_copy" => reply(self.merge_copy(subject, &Json::parse(input)?, progress)),
+            "capture" => reply(self.capture(&options(input)?, progress)),
+            "capture_log" => reply(self.capture_log(
+                &PathBuf::from(subject),
+                &options::<ImportOptions>(input)?,
+                progress,
+            )),
+            "search" => {
+                reply(self.search(subject, &options(input)?, progress).map(|found| found.hits))
             }
-            "search" => reply(self.search(subject, &options(input)?, job).map(|found| found.hits)),
-            "sessions" => reply(self.sessions(&options(input)?, job)),
+            "sessions" => reply(self.sessions(&options(input)?, progress)),
             "read_all" => reply(self.read_all(options::<ReadAllOptions>(input)?.with_sessions)),
-            "verify" => reply(self.verify(options::<VerifyOptions>(input)?.repair, job)),
-            "forget" => reply(self.forget(&options(input)?, job)),
+            "verify" => reply(self.verify(options::<VerifyOptions>(input)?.repair, progress)),
+            "forget" => reply(self.forget(&options(input)?, progress)),
             "sync" => {
-                reply(self.sync(subject.as_ref(), options::<SyncOptions>(input)?.recover, job))
+                reply(self.sync(subject.as_ref(), options::<SyncOptions>(input)?.recover, progress))
             }
             "restore" => {
-                let options: crate::Restore = options(input)?;
+                let options: crate::RestoreOptions = options(input)?;
                 if options.output.is_none() && !options.to_harness {
                     bail!(InvalidArgument, "give an output file or to_harness");
                 }
-                reply(self.restore(subject, &options, &mut std::io::sink(), job))
+                reply(self.restore(subject, &options, &mut std::io::sink(), progress))
             }
-            _ => no_options().and_then(|_| self.call_without_options(name, subject, job)),
+            _ => no_options().and_then(|_| self.call_without_options(name, subject, progress)),
         }
     }
 
-    fn call_without_options(&self, name: &str, subject: &str, job: &Job) -> Result<String> {
+    fn call_without_options(
+        &self,
+        name: &str,
+        subject: &str,
+        progress: &Progress,
+    ) -> Result<String> {
         match name {
-            "get" => reply(self.get(subject, job)),
+            "get" => reply(self.get(subject, progress)),
             "streams" => reply(self.streams()),
             "session_streams" => reply(self.session_streams(subject)),
             "owner" => reply(self.owner()),
             "authority" => reply(self.authority()),
-            "status" => reply(self.status(job)),
-            "compact" => reply(self.compact(job)),
+            "status" => reply(self.status(progress)),
+            "compact" => reply(self.compact(progress)),
             "keygen" => reply(self.create_signing_key().map(|key| key.did().to_owned())),
-            "counts" => reply(self.counts(job)),
-            "reindex" => reply(self.reindex(job).map(|(counts, _)| counts)),
-            "update_index" => reply(self.update_index(job)),
+            "counts" => reply(self.counts(progress)),
+            "reindex" => reply(self.reindex(progress).map(|(counts, _)| counts)),
+            "update_index" => reply(self.update_index(progress)),
             "drop_index" => reply(self.drop_index()),
             "ignore_patterns" => reply(self.ignore().map(|ignore| ignore.patterns().to_vec())),
             "has_object" => reply(subject.parse().map(|object| self.has_object(object))),
@@ -104,22 +119,22 @@ impl Record {
     }
 
     /// [`Record::import`] with JSON options and a JSON report.
-    pub fn call_import(&self, file: &[u8], input: &str, job: &Job) -> Result<String> {
-        reply(self.import(file, &options(input)?, job))
+    pub fn call_import(&self, file: &[u8], input: &str, progress: &Progress) -> Result<String> {
+        reply(self.import(file, &options(input)?, progress))
     }
 
     /// The transcript of `thread` as bytes.
-    pub fn call_restore(&self, thread: &str, input: &str, job: &Job) -> Result<Vec<u8>> {
+    pub fn call_restore(&self, thread: &str, input: &str, progress: &Progress) -> Result<Vec<u8>> {
         let mut transcript = Vec::new();
-        self.restore(thread, &options(input)?, &mut transcript, job).map(|_| transcript)
+        self.restore(thread, &options(input)?, &mut transcript, progress).map(|_| transcript)
     }
 
     /// Each turn of a thread, or each line of a stream, as JSON text.
-    pub fn call_iterate(&self, name: &str, subject: &str, job: &Job) -> Result<Turns> {
+    pub fn call_iterate(&self, name: &str, subject: &str, progress: &Progress) -> Result<Turns> {
         if name == "read_stream" {
             return Ok(Box::new(self.read_stream(subject)?));
         }
-        let thread = self.thread(subject, crate::Order::Time, job)?;
+        let thread = self.thread(subject, crate::Order::Time, progress)?;
         // What is sound comes first, and then the reason why it may not be all.
         let damage = thread
             .problems
@@ -132,20 +147,20 @@ impl Record {
 pub type Turns = Box<dyn Iterator<Item = Result<String>> + Send>;
 
 /// The items of a JSON array, each parsed on its own so that a bad one spoils no other.
-pub fn parse_each<'t>(array: &'t str, job: &Job) -> Result<Vec<Result<Json<'t>>>> {
-    job.map(&rows::items(array)?, |item| Json::parse(item))
+pub fn parse_each<'t>(array: &'t str, progress: &Progress) -> Result<Vec<Result<Json<'t>>>> {
+    progress.map(&rows::items(array)?, |item| Json::parse(item))
 }
 
 /// The report on each of `turns`, on all cores.
-pub fn verify_turns(turns: &[Result<Json<'_>>], job: &Job) -> Result<String> {
-    job.begin("verify", turns.len() as u64);
-    reply(job.map(turns, |turn| {
+pub fn verify_turns(turns: &[Result<Json<'_>>], progress: &Progress) -> Result<String> {
+    progress.begin("verify", turns.len() as u64);
+    reply(progress.map(turns, |turn| {
         turn.as_ref().map_or_else(|error| Verification::unreadable(error.clone()), verify_turn)
     }))
 }
 
 /// The status of each of `rows`, on all cores. One that cannot be read has failed.
-pub fn verification_statuses(rows: &[Result<Json<'_>>], job: &Job) -> Result<String> {
-    job.begin("verify", rows.len() as u64);
-    reply(job.map(rows, |row| aweb::row_verdict(row.as_ref().unwrap_or(&Json::Null)).status))
+pub fn verification_statuses(rows: &[Result<Json<'_>>], progress: &Progress) -> Result<String> {
+    progress.begin("verify", rows.len() as u64);
+    reply(progress.map(rows, |row| aweb::row_verdict(row.as_ref().unwrap_or(&Json::Null)).status))
 }

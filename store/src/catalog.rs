@@ -9,23 +9,23 @@ use turnrecord_core::trust::tombstone::Tombstones;
 use turnrecord_core::{Json, Result, StreamId};
 
 use crate::files::{At as _, Problem, not_regular, set_aside};
-use crate::journal::Stamp;
+use crate::journal::FileState;
 use crate::record::JOURNAL_FILE;
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 const STATS_PER_BATCH: usize = 256;
 
 /// The journals of a record at one moment, at the cost of one `stat` each.
 #[derive(Default)]
 pub struct Catalog {
-    pub journals: BTreeMap<StreamId, Stamp>,
+    pub journals: BTreeMap<StreamId, FileState>,
     /// Streams that cannot be read, symlinks among them: no link is followed out of a record.
     pub problems: Vec<Problem>,
 }
 
 impl Catalog {
     pub fn bytes(&self) -> u64 {
-        self.journals.values().map(|stamp| stamp.length).sum()
+        self.journals.values().map(|state| state.length).sum()
     }
 
     /// The streams whose id starts with `prefix`.
@@ -101,22 +101,26 @@ impl Record {
                 None => {}
             }
         }
-        self.restamp(&mut catalog, streams).map(|()| catalog)
+        self.refresh_states(&mut catalog, streams).map(|()| catalog)
     }
 
     /// Brings `catalog` up to date for `streams`.
-    pub(crate) fn restamp(&self, catalog: &mut Catalog, streams: Vec<StreamId>) -> Result<()> {
+    pub(crate) fn refresh_states(
+        &self,
+        catalog: &mut Catalog,
+        streams: Vec<StreamId>,
+    ) -> Result<()> {
         let batches: Vec<_> = streams.chunks(STATS_PER_BATCH).collect();
-        let stamps = parallel_map(&batches, |batch| {
+        let states = parallel_map(&batches, |batch| {
             // Threads that share a descriptor would contend for it.
             let folder = File::open(self.streams_folder()).at(&self.streams_folder())?;
-            Ok(batch.iter().map(|stream| self.stamp(&folder, stream)).collect::<Vec<_>>())
+            Ok(batch.iter().map(|stream| self.state(&folder, stream)).collect::<Vec<_>>())
         });
-        let stamps = stamps.into_iter().collect::<Result<Vec<_>>>()?;
+        let states = states.into_iter().collect::<Result<Vec<_>>>()?;
         let mut found = Vec::with_capacity(streams.len());
-        for (stream, stamp) in streams.into_iter().zip(stamps.into_iter().flatten()) {
-            match set_aside(stamp, &stream, &mut catalog.problems)?.flatten() {
-                Some(stamp) => found.push((stream, stamp)),
+        for (stream, state) in streams.into_iter().zip(states.into_iter().flatten()) {
+            match set_aside(state, &stream, &mut catalog.problems)?.flatten() {
+                Some(state) => found.push((stream, state)),
                 None => drop(catalog.journals.remove(&stream)),
             }
         }
@@ -124,14 +128,14 @@ impl Record {
         Ok(())
     }
 
-    fn stamp(&self, streams_folder: &File, stream: &StreamId) -> Result<Option<Stamp>> {
+    fn state(&self, streams_folder: &File, stream: &StreamId) -> Result<Option<FileState>> {
         match rustix::fs::statat(
             streams_folder,
             [stream.as_str(), JOURNAL_FILE].join("/"),
             AtFlags::SYMLINK_NOFOLLOW,
         ) {
             Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_file() => {
-                Ok(Some(Stamp::from(&stat)))
+                Ok(Some(FileState::from(&stat)))
             }
             Ok(_) => Err(not_regular(&self.journal_path(stream))),
             Err(cause) => Err(cause).if_found(&self.journal_path(stream)),
@@ -148,7 +152,7 @@ impl Record {
                 None => !self.is_named_for_its_session(later)?,
                 Some(current) => {
                     if tombstones.is_none() {
-                        tombstones = Some(self.tombstones(&Job::default())?);
+                        tombstones = Some(self.tombstones(&Progress::default())?);
                     }
                     self.is_superseded(
                         current,

@@ -8,7 +8,7 @@ use turnrecord_core::{Json, Result, StreamId, error, turn};
 
 use crate::config::Writer;
 use crate::files::Unsynced;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 /// Rows are projected and appended this many at a time, which bounds the memory beyond the file.
 const BATCH_ROWS: usize = 8192;
@@ -24,7 +24,7 @@ pub enum ImportKind {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Import {
+pub struct ImportOptions {
     pub kind: ImportKind,
     /// Whose aw log this is. It is part of each turn, and so of its id.
     pub account: Option<String>,
@@ -43,7 +43,7 @@ pub struct Imported {
     pub errors: Vec<Failure>,
 }
 
-impl Import {
+impl ImportOptions {
     pub(crate) fn stream(&self, writer: &Writer) -> Result<StreamId> {
         writer.owner.stream(match self.kind {
             ImportKind::Aweb => "aweb",
@@ -77,21 +77,26 @@ impl Import {
 
 impl Record {
     /// Imports the rows of `file`. A bad row is reported by position, and the rest land.
-    pub fn import(&self, file: &[u8], import: &Import, job: &Job) -> Result<Imported> {
+    pub fn import(
+        &self,
+        file: &[u8],
+        import: &ImportOptions,
+        progress: &Progress,
+    ) -> Result<Imported> {
         let unsynced = Unsynced::default();
-        job.begin("import", file.len() as u64);
+        progress.begin("import", file.len() as u64);
         let imported =
-            self.import_rows(rows::split(file), import, &self.writer()?, &unsynced, job)?;
+            self.import_rows(rows::split(file), import, &self.writer()?, &unsynced, progress)?;
         unsynced.sync().map(|()| imported)
     }
 
     pub(crate) fn import_rows<'f>(
         &self,
         mut rows: impl Iterator<Item = Result<&'f str>>,
-        import: &Import,
+        import: &ImportOptions,
         writer: &Writer,
         unsynced: &Unsynced,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Imported> {
         let stream = import.stream(writer)?;
         let mut report = Imported {
@@ -102,7 +107,7 @@ impl Record {
             skipped: 0,
             errors: Vec::new(),
         };
-        let tombstones = self.tombstones(job)?;
+        let tombstones = self.tombstones(progress)?;
         let prepare = |row: &Result<&str>| -> Result<Option<Prepared>> {
             let Some(Projection { turn, objects }) = import.project(row.clone()?)? else {
                 return Ok(None);
@@ -118,11 +123,12 @@ impl Record {
             Ok(Some(prepared))
         };
         while let batch @ [_, ..] = &rows.by_ref().take(BATCH_ROWS).collect::<Vec<_>>()[..] {
-            let outcomes = Job::default().map(batch, prepare)?.into_iter().map(Result::transpose);
+            let outcomes =
+                Progress::default().map(batch, prepare)?.into_iter().map(Result::transpose);
             let (places, turns): (Vec<_>, Vec<_>) =
                 (report.rows..).zip(outcomes).filter_map(|(row, turn)| Some((row, turn?))).unzip();
             let appended =
-                self.append_prepared(&report.stream, turns, Some(&tombstones), unsynced, job)?;
+                self.append_prepared(&report.stream, turns, Some(&tombstones), unsynced, progress)?;
             report.rows += batch.len();
             report.skipped += batch.len() - places.len();
             report.appended += appended.appended;
@@ -133,7 +139,7 @@ impl Record {
                     .into_iter()
                     .map(|failure| Failure { index: places[failure.index], ..failure }),
             );
-            job.advance(batch.iter().flatten().map(|row| row.len() as u64).sum())?;
+            progress.advance(batch.iter().flatten().map(|row| row.len() as u64).sum())?;
         }
         Ok(report)
     }

@@ -17,7 +17,7 @@ const MAX_WORKERS: usize = 8;
 
 /// How far a stage of the work has come: in bytes, or in items for a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Progress {
+pub struct Stage {
     pub stage: &'static str,
     pub done: u64,
     pub total: u64,
@@ -26,20 +26,20 @@ pub struct Progress {
 /// A handle on one long call, which any thread may read or cancel. A cancelled call stops at a
 /// point from which the next one goes on.
 #[derive(Debug, Default)]
-pub struct Job {
+pub struct Progress {
     cancelled: AtomicBool,
     stage: Mutex<(&'static str, u64)>,
     done: AtomicU64,
 }
 
-impl Job {
+impl Progress {
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn stage(&self) -> Stage {
         let (stage, total) = *self.stage.lock().unwrap_or_else(PoisonError::into_inner);
-        Progress { stage, done: self.done.load(Relaxed).min(total), total }
+        Stage { stage, done: self.done.load(Relaxed).min(total), total }
     }
 
     /// Runs `work` on another thread while this one calls `observe`: every 50 ms, and once at the
@@ -47,7 +47,7 @@ impl Job {
     pub fn watch<T: Send>(
         &self,
         work: impl FnOnce(&Self) -> T + Send,
-        mut observe: impl FnMut(Progress) -> bool,
+        mut observe: impl FnMut(Stage) -> bool,
     ) -> T {
         thread::scope(|scope| {
             let (running, finished) = mpsc::channel::<()>();
@@ -58,7 +58,7 @@ impl Job {
             loop {
                 let going_on =
                     finished.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout);
-                if !self.cancelled.load(Relaxed) && !observe(self.progress()) {
+                if !self.cancelled.load(Relaxed) && !observe(self.stage()) {
                     self.cancel();
                 }
                 if !going_on {
@@ -144,7 +144,7 @@ pub fn parallel_map<'i, T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-impl Job {
+impl Progress {
     /// [`parallel_map`] for many small items, counting each as one unit of progress.
     pub fn map<'i, T: Sync, R: Send>(
         &self,

@@ -9,18 +9,18 @@ use turnrecord_core::{Result, StreamId, Turn};
 
 use crate::catalog::Catalog;
 use crate::journal::Position;
-use crate::{Job, Record, cache, parallel_map};
+use crate::{Progress, Record, cache, parallel_map};
 
 const CACHE: &str = "tombstones";
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct TombstoneCache {
     streams: BTreeMap<StreamId, (Position, Vec<Claim>)>,
     #[serde(skip)]
     changed: bool,
 }
 
-impl Ledger {
+impl TombstoneCache {
     pub fn into_tombstones(self, authority: Authority) -> Tombstones {
         Tombstones::new(
             authority,
@@ -64,37 +64,42 @@ impl Ledger {
 
     /// Reads what `catalog` has that is new. A journal that cannot be read keeps the claims that
     /// it had, and is named by whatever reads it next.
-    pub fn catch_up(&mut self, record: &Record, catalog: &Catalog, job: &Job) -> Result<()> {
+    pub fn catch_up(
+        &mut self,
+        record: &Record,
+        catalog: &Catalog,
+        progress: &Progress,
+    ) -> Result<()> {
         if self
             .streams
             .iter()
-            .map(|(stream, (seen, _))| (stream, &seen.stamp))
+            .map(|(stream, (seen, _))| (stream, &seen.state))
             .eq(&catalog.journals)
         {
             return Ok(());
         }
         self.changed = true;
         self.streams.retain(|stream, _| catalog.journals.contains_key(stream));
-        let is_current = |stream: &StreamId, stamp| {
-            self.streams.get(stream).is_some_and(|(seen, _)| seen.stamp == stamp)
+        let is_current = |stream: &StreamId, state| {
+            self.streams.get(stream).is_some_and(|(seen, _)| seen.state == state)
         };
         let stale: Vec<_> = catalog
             .journals
             .iter()
-            .filter(|(stream, stamp)| !is_current(stream, **stamp))
+            .filter(|(stream, state)| !is_current(stream, **state))
             .collect();
         let scans = parallel_map(&stale, |(stream, _)| {
-            Some(((*stream).clone(), self.scan(record, stream, job).ok()??))
+            Some(((*stream).clone(), self.scan(record, stream, progress).ok()??))
         });
         self.streams.extend(scans.into_iter().flatten());
-        job.check()
+        progress.check()
     }
 
     fn scan(
         &self,
         record: &Record,
         stream: &StreamId,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Option<(Position, Vec<Claim>)>> {
         let Some(journal) = record.journal(stream)? else { return Ok(None) };
         let (start, mut claims) = match self.streams.get(stream) {
@@ -103,7 +108,7 @@ impl Ledger {
         };
         let mut lines = journal.lines_from(start);
         while let Some(line) = lines.next()? {
-            job.check()?;
+            progress.check()?;
             if tombstone::may_be_in(line.bytes) {
                 claims.extend(Turn::parse(line.bytes).ok().as_ref().and_then(Claim::of));
             }
@@ -113,21 +118,21 @@ impl Ledger {
 }
 
 impl Record {
-    pub(crate) fn ledger(&self, catalog: &Catalog, job: &Job) -> Result<Ledger> {
-        self.refresh_ledger(self.cached_ledger(), catalog, job)
+    pub(crate) fn ledger(&self, catalog: &Catalog, progress: &Progress) -> Result<TombstoneCache> {
+        self.refresh_ledger(self.cached_ledger(), catalog, progress)
     }
 
-    pub(crate) fn cached_ledger(&self) -> Ledger {
+    pub(crate) fn cached_ledger(&self) -> TombstoneCache {
         cache::load(&self.derived(CACHE)).unwrap_or_default()
     }
 
     pub(crate) fn refresh_ledger(
         &self,
-        mut ledger: Ledger,
+        mut ledger: TombstoneCache,
         catalog: &Catalog,
-        job: &Job,
-    ) -> Result<Ledger> {
-        ledger.catch_up(self, catalog, job)?;
+        progress: &Progress,
+    ) -> Result<TombstoneCache> {
+        ledger.catch_up(self, catalog, progress)?;
         if ledger.changed {
             // A read-only record is searched again each time.
             let _ = cache::save(&self.derived(CACHE), &ledger);
@@ -136,8 +141,8 @@ impl Record {
     }
 
     /// The tombstones of the record as it is now.
-    pub(crate) fn tombstones(&self, job: &Job) -> Result<Tombstones> {
-        Ok(self.ledger(&self.catalog()?, job)?.into_tombstones(self.authority()?))
+    pub(crate) fn tombstones(&self, progress: &Progress) -> Result<Tombstones> {
+        Ok(self.ledger(&self.catalog()?, progress)?.into_tombstones(self.authority()?))
     }
 
     pub(crate) fn drop_ledger(&self) -> Result<()> {

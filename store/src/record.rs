@@ -7,7 +7,7 @@ use turnrecord_core::{Result, StreamId, bail};
 use crate::append::KnownStreams;
 use crate::files::{At as _, create_folder};
 use crate::journal::{FolderLock, LockPatience};
-use crate::{Environment, Job};
+use crate::{Environment, Progress};
 
 pub(crate) const JOURNAL_FILE: &str = "journal.jsonl";
 
@@ -88,8 +88,8 @@ impl Record {
     }
 
     /// Waits to be the only one that captures, syncs, forgets, compacts or repairs here.
-    pub(crate) fn lock_root(&self, job: &Job) -> Result<FolderLock> {
+    pub(crate) fn lock_root(&self, progress: &Progress) -> Result<FolderLock> {
         create_folder(&self.root)?;
-        FolderLock::wait(&self.root, job)
+        FolderLock::wait(&self.root, progress)
     }
 }

@@ -4,21 +4,21 @@ use std::io::Read as _;
 use std::sync::Arc;
 
 use turnrecord_core::Result;
-use turnrecord_store::{Capture, CaptureStatus, Captured, HomeStatus, Job};
+use turnrecord_store::{CaptureOptions, CaptureStatus, Captured, HomeStatus, Progress};
 
 use crate::console::{Console, counted, warn, warn_all, with_progress};
 use crate::{Context, Exit, args, setup, watch};
 
 pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
-    let options = Capture {
+    let options = CaptureOptions {
         sessions_only: args.sessions_only,
         aw_only: args.aw_only,
         no_index: args.no_index,
-        ..Capture::default()
+        ..CaptureOptions::default()
     };
     let record = &context.record;
     if args.status {
-        let status = with_progress(|job| record.status(job))?;
+        let status = with_progress(|progress| record.status(progress))?;
         context.report(&status, print_status)?;
         Ok(Exit::success_if(warn_all(&status.problems)))
     } else if args.install_hint {
@@ -26,11 +26,12 @@ pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
     } else if args.watch {
         watch::run(args, context)
     } else if args.hook {
-        let report = record.request_capture(&options, &Job::default())?;
+        let report = record.request_capture(&options, &Progress::default())?;
         Ok(Exit::success_if(report.is_none_or(|report| warn_all(&report.failed))))
     } else if let Some(home) = &args.home {
-        let report =
-            with_progress(|job| record.capture_home(home, args.current_roots, args.no_index, job));
+        let report = with_progress(|progress| {
+            record.capture_home(home, args.current_roots, args.no_index, progress)
+        });
         report.error.iter().flat_map(|error| error.lines()).for_each(warn);
         context.console.json(&report)?;
         Ok(Exit::success_if(report.status != HomeStatus::Failed))
@@ -38,8 +39,9 @@ pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
         let report = record.capture(&options, &cancelled_when_input_closes())?;
         finish(&report, args.quiet || report.appended == 0, context)
     } else {
-        let capture = |job: &Job| record.capture(&options, job);
-        let report = if args.quiet { capture(&Job::default()) } else { with_progress(capture) }?;
+        let capture = |progress: &Progress| record.capture(&options, progress);
+        let report =
+            if args.quiet { capture(&Progress::default()) } else { with_progress(capture) }?;
         finish(&report, args.quiet && !context.json, context)
     }
 }
@@ -58,14 +60,14 @@ fn finish(report: &Captured, quiet: bool, context: &mut Context) -> Result<Exit>
     Ok(Exit::success_if(warn_all(&report.failed)))
 }
 
-fn cancelled_when_input_closes() -> Arc<Job> {
-    let job = Arc::new(Job::default());
-    let watched = job.clone();
+fn cancelled_when_input_closes() -> Arc<Progress> {
+    let progress = Arc::new(Progress::default());
+    let watched = progress.clone();
     std::thread::spawn(move || {
         let _ = std::io::stdin().read(&mut [0]);
         watched.cancel();
     });
-    job
+    progress
 }
 
 pub fn print_pass(report: &Captured, console: &mut Console) -> Result<()> {

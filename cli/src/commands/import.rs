@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use turnrecord_core::{Result, bail};
-use turnrecord_store::{At as _, Import, ImportKind};
+use turnrecord_store::{At as _, ImportKind, ImportOptions};
 
 use crate::console::{counted, read_standard_input, warn, with_progress};
 use crate::{Context, Exit, args};
@@ -46,8 +46,9 @@ pub fn run(args: &args::Import, context: &mut Context) -> Result<Exit> {
     };
     let file =
         path.as_ref().map_or_else(read_standard_input, |path| std::fs::read(path).at(path))?;
-    let report =
-        with_progress(|job| record.import(&file, &Import { kind, account, workspace }, job))?;
+    let report = with_progress(|progress| {
+        record.import(&file, &ImportOptions { kind, account, workspace }, progress)
+    })?;
     report
         .errors
         .iter()

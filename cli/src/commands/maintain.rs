@@ -4,13 +4,13 @@ use std::io::IsTerminal as _;
 use std::path::Path;
 
 use turnrecord_core::{Result, json};
-use turnrecord_store::{At as _, Compacted, Forget, Forgotten, Transfer};
+use turnrecord_store::{At as _, Compacted, ForgetOptions, Forgotten, Transfer};
 
 use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
 use crate::{Context, Exit, args};
 
 pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
-    let report = with_progress(|job| context.record.verify(repair, job))?;
+    let report = with_progress(|progress| context.record.verify(repair, progress))?;
     context.report(&report, |report, console| {
         report.repaired.iter().try_for_each(|done| console.line(format_args!("repaired: {done}")))?;
         report.notices.iter().try_for_each(|notice| console.line(format_args!("note: {}", notice.message)))?;
@@ -27,14 +27,14 @@ pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
 }
 
 pub fn forget(args: &args::Forget, context: &mut Context) -> Result<Exit> {
-    let options = Forget {
+    let options = ForgetOptions {
         ids: args.ids.clone(),
         thread: args.thread.clone(),
         matching: args.matching.then(read_secret).transpose()?,
         reason: args.reason.clone(),
         dry_run: args.dry_run,
     };
-    let report = with_progress(|job| context.record.forget(&options, job))?;
+    let report = with_progress(|progress| context.record.forget(&options, progress))?;
     let found_nothing = args.matching && report.turns.is_empty() && report.objects.is_empty();
     if found_nothing && !context.json {
         warn("no matches");
@@ -73,7 +73,7 @@ fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> {
 }
 
 pub fn compact(context: &mut Context) -> Result<Exit> {
-    let report = with_progress(|job| context.record.compact(job))?;
+    let report = with_progress(|progress| context.record.compact(progress))?;
     context.report(&report, print_compacted)?;
     Ok(Exit::success_if(warn_all(&report.problems)))
 }
@@ -101,7 +101,7 @@ fn print_compacted(report: &Compacted, console: &mut Console) -> Result<()> {
 }
 
 pub fn sync(folder: &Path, recover: bool, context: &mut Context) -> Result<Exit> {
-    let report = with_progress(|job| context.record.sync(folder, recover, job))?;
+    let report = with_progress(|progress| context.record.sync(folder, recover, progress))?;
     let print = |direction: &str, side: &str, transfer: &Transfer, console: &mut Console| {
         transfer
             .mended

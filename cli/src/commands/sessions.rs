@@ -4,7 +4,7 @@ use std::path::Path;
 
 use turnrecord_core::search::excerpt;
 use turnrecord_core::{Result, bail};
-use turnrecord_store::{Job, Restore, Restored, SessionSummary, Sessions};
+use turnrecord_store::{Progress, RestoreOptions, Restored, SessionOptions, SessionSummary};
 
 use crate::console::{
     Console, DIM, HEADING, PLAIN, counted, local_time, shell_command, warn, with_progress,
@@ -14,8 +14,9 @@ use crate::{Context, Exit, args};
 const TITLE_CHARS: usize = 96;
 
 pub fn list(args: &args::Sessions, context: &mut Context) -> Result<Exit> {
-    let options = Sessions { since: args.since.clone(), cwd: args.cwd.clone(), limit: args.limit };
-    let sessions = with_progress(|job| context.record.sessions(&options, job))?;
+    let options =
+        SessionOptions { since: args.since.clone(), cwd: args.cwd.clone(), limit: args.limit };
+    let sessions = with_progress(|progress| context.record.sessions(&options, progress))?;
     if sessions.is_empty() && !context.json {
         warn("no sessions");
         return Ok(Exit::Failure);
@@ -48,7 +49,7 @@ fn print(session: &SessionSummary, home: Option<&Path>, console: &mut Console) -
 }
 
 pub fn restore(args: &args::Restore, context: &mut Context) -> Result<Exit> {
-    let options = Restore {
+    let options = RestoreOptions {
         stream: args.stream.clone(),
         output: args.output.clone(),
         to_harness: args.to_harness,
@@ -62,8 +63,9 @@ pub fn restore(args: &args::Restore, context: &mut Context) -> Result<Exit> {
         );
     }
     let Context { record, console, .. } = context;
-    let mut restore = |job: &Job| record.restore(&args.thread, &options, console, job);
-    let report = if to_file { with_progress(restore) } else { restore(&Job::default()) }?;
+    let mut restore =
+        |progress: &Progress| record.restore(&args.thread, &options, console, progress);
+    let report = if to_file { with_progress(restore) } else { restore(&Progress::default()) }?;
     if report.forgotten > 0 {
         warn(format_args!("left out {}", counted(report.forgotten, "forgotten line")));
     }

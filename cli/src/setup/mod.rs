@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use turnrecord_core::{Owner, Result, bail, error};
-use turnrecord_store::{Capture, Captured, Problem, Record};
+use turnrecord_store::{CaptureOptions, Captured, Problem, Record};
 
 use self::hook_command::KnownHook;
 use self::settings::Settings;
@@ -97,7 +97,7 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
         outcome.note_failure("service", result);
     }
     if !options.uninstall && !options.dry_run {
-        match with_progress(|job| record.capture(&Capture::default(), job)) {
+        match with_progress(|progress| record.capture(&CaptureOptions::default(), progress)) {
             Ok(captured) => {
                 outcome.problems.extend(outcome.capture.insert(captured).failed.clone())
             }

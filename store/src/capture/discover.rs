@@ -11,7 +11,7 @@ use turnrecord_core::harness::{HARNESSES, Harness, Root, Session, transcript_ste
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::{Result, error, harness};
 
-use super::cursors::FileStamp;
+use super::cursors::SourceState;
 use crate::Environment;
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
 
@@ -24,14 +24,14 @@ pub struct TranscriptRoot {
 }
 
 /// A transcript that is not ignored.
-pub struct Found {
+pub struct TranscriptFile {
     pub harness: &'static dyn Harness,
     pub id: String,
     pub path: PathBuf,
-    pub stamp: FileStamp,
+    pub state: SourceState,
 }
 
-impl Found {
+impl TranscriptFile {
     pub fn session(&self) -> Session {
         Session::new(self.harness, &self.id)
     }
@@ -44,7 +44,7 @@ impl Found {
 #[derive(Default)]
 pub struct Discovery {
     pub roots: Vec<PathBuf>,
-    pub files: Vec<Found>,
+    pub files: Vec<TranscriptFile>,
     /// The source of each ignored file.
     pub ignored: Vec<&'static str>,
     pub problems: Vec<Problem>,
@@ -223,11 +223,11 @@ impl Walk<'_> {
         };
         match metadata {
             Some(metadata) if !metadata.is_file() => return Err(not_regular(&path)),
-            Some(metadata) => self.found.files.push(Found {
+            Some(metadata) => self.found.files.push(TranscriptFile {
                 harness: self.harness,
                 id,
                 path,
-                stamp: (&metadata).into(),
+                state: (&metadata).into(),
             }),
             None => {}
         }

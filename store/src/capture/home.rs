@@ -11,9 +11,9 @@ use turnrecord_core::turn::line::RawLine;
 use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, bail, error, harness};
 
 use super::cursors::Cursors;
-use super::{Capture, Found, Transcript, TranscriptRoot};
+use super::{CaptureOptions, Transcript, TranscriptFile, TranscriptRoot};
 use crate::files::{At as _, files_in, folder_of, real_path};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 /// The first that applies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -81,15 +81,20 @@ impl Record {
         home: &Path,
         current_roots: bool,
         no_index: bool,
-        job: &Job,
+        progress: &Progress,
     ) -> HomeCapture {
         let home = real_path(&self.environment.resolve(home.to_owned()));
         let owner = self.owner().ok().map(|owner| owner.to_string());
         let mut report =
             HomeCapture { home: home.display().to_string(), owner, ..HomeCapture::default() };
         let outcome = (!current_roots).then(|| launch_roots(&home)).transpose().and_then(|roots| {
-            let options = Capture { sessions_only: true, no_index, roots, ..Capture::default() };
-            self.in_turn(job, || self.home_pass(&home, &options, &mut report, job))
+            let options = CaptureOptions {
+                sessions_only: true,
+                no_index,
+                roots,
+                ..CaptureOptions::default()
+            };
+            self.run_queued(progress, || self.home_pass(&home, &options, &mut report, progress))
         });
         if let Err(error) = outcome {
             report.failed += 1;
@@ -108,12 +113,12 @@ impl Record {
     fn home_pass(
         &self,
         home: &Path,
-        options: &Capture,
+        options: &CaptureOptions,
         report: &mut HomeCapture,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let mut chosen = Vec::new();
-        let mut is_in_home = |file: &Found| match working_folder(file, job)? {
+        let mut is_in_home = |file: &TranscriptFile| match working_folder(file, progress)? {
             Some(folder)
                 if Path::new(&folder).is_absolute()
                     && real_path(folder.as_ref()).starts_with(home) =>
@@ -130,7 +135,7 @@ impl Record {
                 Ok(false)
             }
         };
-        let captured = self.pass(options, &mut is_in_home, job)?;
+        let captured = self.pass(options, &mut is_in_home, progress)?;
         (report.appended, report.ignored) = (captured.appended, captured.ignored);
         (report.held, report.incomplete, report.failed) =
             (captured.held.len(), captured.incomplete.len(), captured.failed.len());
@@ -140,7 +145,8 @@ impl Record {
             .map(|problem| problem.message.clone())
             .reduce(|all, next| all + "\n" + &next);
 
-        let (cursors, tombstones) = (Cursors::load(self, &captured.owner), self.tombstones(job)?);
+        let (cursors, tombstones) =
+            (Cursors::load(self, &captured.owner), self.tombstones(progress)?);
         for (session, path, cwd) in chosen {
             let Some((stream, _)) = cursors
                 .transcripts
@@ -184,8 +190,8 @@ impl Record {
     }
 }
 
-fn working_folder(file: &Found, job: &Job) -> Result<Option<String>> {
-    let mut transcript = Transcript::open(file, job)?;
+fn working_folder(file: &TranscriptFile, progress: &Progress) -> Result<Option<String>> {
+    let mut transcript = Transcript::open(file, progress)?;
     while let Some(line) = transcript.next_line()? {
         let line = RawLine::new(line);
         if let Some(folder) = harness::records(line.text())

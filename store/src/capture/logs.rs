@@ -10,11 +10,11 @@ use turnrecord_core::turn::line::MAX_TRANSCRIPT_LINE;
 use turnrecord_core::{Code, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::cursors::{Cursors, FileStamp, LogCursor};
+use super::cursors::{Cursors, LogCursor, SourceState};
 use super::{Captured, LogCounts, Pass};
 use crate::files::{At as _, Problem, entries, not_regular, set_aside};
 use crate::journal::{LineReader, Source};
-use crate::{Import, ImportKind, Job, Record};
+use crate::{ImportKind, ImportOptions, Progress, Record};
 
 /// New lines are imported this many bytes at a time.
 const BATCH_BYTES: usize = 16 << 20;
@@ -42,7 +42,7 @@ impl Pass<'_> {
             counts.ignored = spellings
                 .any(|path| ignore.ignores(&path.to_string_lossy(), [name.as_str(), account]));
             if !counts.ignored {
-                let import = Import {
+                let import = ImportOptions {
                     kind: ImportKind::AwLog,
                     account: Some(account.to_owned()),
                     workspace: None,
@@ -88,28 +88,33 @@ impl Pass<'_> {
     fn read_log(
         &self,
         path: &Path,
-        import: &Import,
+        import: &ImportOptions,
         cursor: Option<&LogCursor>,
         counts: &mut LogCounts,
         failed: &mut Vec<Problem>,
     ) -> Result<Option<LogCursor>> {
         let metadata = fs::metadata(path).at(path)?;
-        let stamp = FileStamp::from(&metadata);
+        let state = SourceState::from(&metadata);
         if !metadata.is_file() {
             return Err(not_regular(path));
-        } else if cursor.is_some_and(|cursor| cursor.file == stamp) {
+        } else if cursor.is_some_and(|cursor| cursor.file == state) {
             return Ok(None);
         }
-        stamp.settle();
+        state.wait_for_next_tick();
         let source = Source::Plain(Arc::new(File::open(path).at(path)?));
         let mut log =
-            Log::new(LineReader::new(source, path, 0..stamp.length(), MAX_TRANSCRIPT_LINE));
+            Log::new(LineReader::new(source, path, 0..state.length(), MAX_TRANSCRIPT_LINE));
         cursor.map(|cursor| log.skip_unchanged(cursor)).transpose()?;
         counts.stream = import.stream(&self.writer)?.to_string();
         while let batch @ [_, ..] = &log.next_batch()?[..] {
             let rows = batch.iter().map(|(_, text)| Ok(text.trim_start_matches('\u{feff}')));
-            let imported =
-                self.record.import_rows(rows, import, &self.writer, &self.unsynced, self.job)?;
+            let imported = self.record.import_rows(
+                rows,
+                import,
+                &self.writer,
+                &self.unsynced,
+                self.progress,
+            )?;
             let not_json = imported
                 .errors
                 .iter()
@@ -128,7 +133,7 @@ impl Pass<'_> {
             );
         }
         Ok(Some(LogCursor {
-            file: stamp,
+            file: state,
             offset: log.offset,
             lines: log.lines,
             hash: log.hash.digest(),
@@ -138,8 +143,13 @@ impl Pass<'_> {
 
 impl Record {
     /// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
-    pub fn capture_log(&self, path: &Path, import: &Import, job: &Job) -> Result<LogCounts> {
-        let pass = Pass::begin(self, self.lock_root(job)?, job)?;
+    pub fn capture_log(
+        &self,
+        path: &Path,
+        import: &ImportOptions,
+        progress: &Progress,
+    ) -> Result<LogCounts> {
+        let pass = Pass::begin(self, self.lock_root(progress)?, progress)?;
         let mut counts = LogCounts::of(path, import.account.as_deref().unwrap_or_default());
         pass.read_log(path, import, None, &mut counts, &mut Vec::new())?;
         pass.unsynced.sync().map(|()| counts)

@@ -16,7 +16,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-pub(crate) use discover::{Found, discover};
+pub(crate) use discover::{TranscriptFile, discover};
 pub use discover::{TranscriptRoot, list_transcripts};
 pub use home::{HomeCapture, HomeSession, HomeStatus, Span, Unattributed};
 pub use report::{Captured, LogCounts, SourceCounts};
@@ -35,12 +35,12 @@ use crate::config::Writer;
 use crate::files::{Problem, Unsynced, set_aside};
 use crate::job::join;
 use crate::journal::FolderLock;
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// What a pass reads. The default is everything, from the usual places, and then the index.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Capture {
+pub struct CaptureOptions {
     pub sessions_only: bool,
     pub aw_only: bool,
     pub no_index: bool,
@@ -53,7 +53,7 @@ pub struct Capture {
 }
 
 /// Picks the transcripts that a pass captures.
-type Wanted<'w> = &'w mut dyn FnMut(&Found) -> Result<bool>;
+type Wanted<'w> = &'w mut dyn FnMut(&TranscriptFile) -> Result<bool>;
 
 /// What all the work of one pass shares.
 struct Pass<'p> {
@@ -63,7 +63,7 @@ struct Pass<'p> {
     /// Read only once something is to be appended.
     tombstones: OnceLock<Result<Tombstones>>,
     unsynced: Unsynced,
-    job: &'p Job,
+    progress: &'p Progress,
     _exclusive: FolderLock,
 }
 
@@ -90,25 +90,35 @@ impl Record {
     }
 
     /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
-    pub fn capture(&self, options: &Capture, job: &Job) -> Result<Captured> {
-        self.in_turn(job, || self.pass(options, &mut |_| Ok(true), job))
+    pub fn capture(&self, options: &CaptureOptions, progress: &Progress) -> Result<Captured> {
+        self.run_queued(progress, || self.pass(options, &mut |_| Ok(true), progress))
     }
 
     /// One pass over the transcripts that `wanted` picks, remembered for `--status`.
-    fn pass(&self, options: &Capture, wanted: Wanted<'_>, job: &Job) -> Result<Captured> {
-        let outcome = self.reconcile(options, wanted, job);
+    fn pass(
+        &self,
+        options: &CaptureOptions,
+        wanted: Wanted<'_>,
+        progress: &Progress,
+    ) -> Result<Captured> {
+        let outcome = self.reconcile(options, wanted, progress);
         self.remember_pass(&outcome);
         outcome
     }
 
-    fn reconcile(&self, options: &Capture, wanted: Wanted<'_>, job: &Job) -> Result<Captured> {
+    fn reconcile(
+        &self,
+        options: &CaptureOptions,
+        wanted: Wanted<'_>,
+        progress: &Progress,
+    ) -> Result<Captured> {
         let environment = &self.environment;
         let ignore = options
             .ignore
             .clone()
             .map_or_else(|| self.ignore(), |patterns| environment.compile_ignore(patterns))?;
-        let exclusive = self.lock_root(job)?;
-        let begin = || Pass::begin(self, exclusive, job);
+        let exclusive = self.lock_root(progress)?;
+        let begin = || Pass::begin(self, exclusive, progress);
         let find = || {
             let roots = if options.aw_only { Some(Vec::new()) } else { options.roots.clone() };
             discover(
@@ -132,13 +142,13 @@ impl Record {
             outcome = folder
                 .and_then(|folder| pass.capture_logs(&folder, &ignore, &mut cursors, &mut report));
         }
-        self.restamp(&mut pass.catalog, pass.unsynced.streams())?;
+        self.refresh_states(&mut pass.catalog, pass.unsynced.streams())?;
         // The disk flushes while the cores index. Cursors are saved once their lines are safe.
         let settle = || pass.unsynced.sync().map(|()| cursors.save());
         let index = || {
             manifest
                 .filter(|_| outcome.is_ok())
-                .map(|manifest| self.index_catalog(&pass.catalog, manifest, job))
+                .map(|manifest| self.index_catalog(&pass.catalog, manifest, progress))
         };
         let (settled, indexed) = join(settle, index);
         settled.and(outcome)?;
@@ -150,17 +160,17 @@ impl Record {
 }
 
 impl<'p> Pass<'p> {
-    fn begin(record: &'p Record, exclusive: FolderLock, job: &'p Job) -> Result<Self> {
+    fn begin(record: &'p Record, exclusive: FolderLock, progress: &'p Progress) -> Result<Self> {
         let (writer, catalog) = (record.writer()?, record.catalog()?);
         let (tombstones, unsynced) = Default::default();
-        Ok(Self { record, writer, catalog, tombstones, unsynced, job, _exclusive: exclusive })
+        Ok(Self { record, writer, catalog, tombstones, unsynced, progress, _exclusive: exclusive })
     }
 
     fn tombstones(&self) -> Result<&Tombstones> {
         let load = || {
             Ok(self
                 .record
-                .ledger(&self.catalog, self.job)?
+                .ledger(&self.catalog, self.progress)?
                 .into_tombstones(self.record.authority()?))
         };
         self.tombstones.get_or_init(load).as_ref().map_err(Clone::clone)
@@ -179,7 +189,7 @@ impl<'p> Pass<'p> {
 
         // Files that share a session go to one worker, in order, so that revisions are numbered
         // the same on every run. Case is folded as some file systems fold it.
-        let mut changed = BTreeMap::<String, Vec<(&Found, Option<Cursor>)>>::new();
+        let mut changed = BTreeMap::<String, Vec<(&TranscriptFile, Option<Cursor>)>>::new();
         for file in &found.files {
             if set_aside(wanted(file), file.path.display(), &mut report.failed)? != Some(true) {
                 continue;
@@ -195,10 +205,11 @@ impl<'p> Pass<'p> {
             }
         }
         let mut sessions: Vec<_> = changed.into_values().collect();
-        let bytes =
-            |files: &[(&Found, _)]| files.iter().map(|(file, _)| file.stamp.length()).sum::<u64>();
+        let bytes = |files: &[(&TranscriptFile, _)]| {
+            files.iter().map(|(file, _)| file.state.length()).sum::<u64>()
+        };
         sessions.sort_by_key(|files| std::cmp::Reverse(bytes(files)));
-        self.job.begin("capture", sessions.iter().map(|files| bytes(files)).sum());
+        self.progress.begin("capture", sessions.iter().map(|files| bytes(files)).sum());
         let outcomes = parallel_map(&sessions, |files| self.capture_session(files));
 
         let mut cancelled = Ok(());
@@ -213,7 +224,7 @@ impl<'p> Pass<'p> {
                 }
                 Ok(None) => report.count(
                     file,
-                    &Cursor { file: file.stamp, state: State::Failed, waits: false },
+                    &Cursor { file: file.state, state: State::Failed, waits: false },
                     appended,
                 ),
                 Err(error) => cancelled = Err(error),

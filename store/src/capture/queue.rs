@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use turnrecord_core::{Digest, Result};
 
-use super::{Capture, Captured};
+use super::{CaptureOptions, Captured};
 use crate::files::{DRAFT_PREFIX, files_in, remove_file};
 use crate::journal::FolderLock;
-use crate::{Job, Record, cache};
+use crate::{Progress, Record, cache};
 
 impl Record {
     /// Holds the requests, and is locked by whoever serves them.
@@ -17,28 +17,36 @@ impl Record {
     }
 
     /// Runs `pass` once no other is running, and then any that hooks asked for meanwhile.
-    pub(super) fn in_turn<T>(&self, job: &Job, pass: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn run_queued<T>(
+        &self,
+        progress: &Progress,
+        pass: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         // Without `index/` only requests are lost: the root's lock still keeps passes apart.
-        let turn = FolderLock::wait(&self.requests_folder(), job).ok();
-        job.check()?;
+        let turn = FolderLock::wait(&self.requests_folder(), progress).ok();
+        progress.check()?;
         let outcome = pass();
         drop(turn);
         // Their failures are theirs, and `--status` shows them.
-        let _ = self.serve_requests(job);
+        let _ = self.serve_requests(progress);
         outcome
     }
 
     /// Asks for a pass, and runs it unless another process is running one. Returns the report of
     /// the last pass run here, if any.
-    pub fn request_capture(&self, options: &Capture, job: &Job) -> Result<Option<Captured>> {
+    pub fn request_capture(
+        &self,
+        options: &CaptureOptions,
+        progress: &Progress,
+    ) -> Result<Option<Captured>> {
         // The request carries its roots, since the process that serves it has another environment.
         let roots =
             options.roots.clone().map_or_else(|| self.environment.transcript_roots(), Ok)?;
-        let request = Capture { roots: Some(roots), ..options.clone() };
+        let request = CaptureOptions { roots: Some(roots), ..options.clone() };
         // Equal requests share a name, so any number of them costs one pass.
         let name = Digest::of(format!("{request:?}").as_bytes()).to_string();
         cache::save(&self.requests_folder().join(name), &request)?;
-        self.serve_requests(job)
+        self.serve_requests(progress)
     }
 
     fn pending_requests(&self) -> Result<Vec<PathBuf>> {
@@ -49,17 +57,17 @@ impl Record {
         Ok(files)
     }
 
-    fn serve_requests(&self, job: &Job) -> Result<Option<Captured>> {
+    fn serve_requests(&self, progress: &Progress) -> Result<Option<Captured>> {
         let mut outcome = Ok(None);
         // Requests are looked for after the lock is let go, so that none falls between two holders.
         while !self.pending_requests()?.is_empty()
             && let Some(_turn) = FolderLock::try_take(&self.requests_folder())?
         {
             for path in self.pending_requests()? {
-                job.check()?;
-                let request = cache::load::<Capture>(&path).unwrap_or_default();
+                progress.check()?;
+                let request = cache::load::<CaptureOptions>(&path).unwrap_or_default();
                 remove_file(&path)?;
-                outcome = self.pass(&request, &mut |_| Ok(true), job).map(Some);
+                outcome = self.pass(&request, &mut |_| Ok(true), progress).map(Some);
             }
         }
         outcome

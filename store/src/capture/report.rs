@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use turnrecord_core::Owner;
 
-use super::Found;
+use super::TranscriptFile;
 use super::cursors::{Cursor, State};
 use crate::files::Problem;
 
@@ -73,7 +73,7 @@ impl Captured {
         self.ignored += 1;
     }
 
-    pub(super) fn count(&mut self, file: &Found, cursor: &Cursor, appended: u64) {
+    pub(super) fn count(&mut self, file: &TranscriptFile, cursor: &Cursor, appended: u64) {
         let counts = self.sources.entry(file.harness.source()).or_default();
         counts.sessions += 1;
         counts.appended += appended;

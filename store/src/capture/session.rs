@@ -11,14 +11,14 @@ use turnrecord_core::{Code, Digest, Json, Result, StreamId, bail, error, turn};
 
 use super::cursors::{Cursor, State};
 use super::transcript::{Place, Transcript};
-use super::{Found, Pass};
-use crate::journal::{Appender, Journal, Stamp};
+use super::{Pass, TranscriptFile};
+use crate::journal::{Appender, FileState, Journal};
 
 /// Where a transcript's next lines go.
 struct Target {
     stream: StreamId,
     /// The journal as it was compared; `None` for a new stream.
-    stamp: Option<Stamp>,
+    state: Option<FileState>,
 }
 
 enum Plan {
@@ -40,11 +40,11 @@ impl Pass<'_> {
     /// Captures files that share a session. Gives, for each, the turns added and its new cursor.
     pub(super) fn capture_session(
         &self,
-        files: &[(&Found, Option<Cursor>)],
+        files: &[(&TranscriptFile, Option<Cursor>)],
     ) -> Vec<(u64, Result<Cursor>)> {
         let mut started = Vec::new();
-        let capture = |(file, cursor): &(&Found, Option<Cursor>)| {
-            let tombstones = match self.job.check().and_then(|()| self.tombstones()) {
+        let capture = |(file, cursor): &(&TranscriptFile, Option<Cursor>)| {
+            let tombstones = match self.progress.check().and_then(|()| self.tombstones()) {
                 Ok(tombstones) => tombstones,
                 Err(error) => return (0, Err(error)),
             };
@@ -66,12 +66,12 @@ impl SessionCapture<'_> {
     /// `started` holds the streams begun in this pass, which its catalog does not know.
     fn run(
         &mut self,
-        file: &Found,
+        file: &TranscriptFile,
         cursor: Option<&Cursor>,
         started: &mut Vec<StreamId>,
     ) -> Result<Cursor> {
-        file.stamp.settle();
-        let mut transcript = Transcript::open(file, self.pass.job)?;
+        file.state.wait_for_next_tick();
+        let mut transcript = Transcript::open(file, self.pass.progress)?;
         let plan = match self.resume(&mut transcript, file, cursor)? {
             Some(target) => Plan::Append(target),
             None => self.compare(&mut transcript, started)?,
@@ -79,37 +79,37 @@ impl SessionCapture<'_> {
         let state = match plan {
             Plan::Done(state) => state,
             Plan::Append(target) => {
-                started.extend(target.stamp.is_none().then(|| target.stream.clone()));
+                started.extend(target.state.is_none().then(|| target.stream.clone()));
                 self.append(&mut transcript, target)?
             }
         };
-        Ok(Cursor { file: file.stamp, state, waits: transcript.waits })
+        Ok(Cursor { file: file.state, state, waits: transcript.waits })
     }
 
     /// The quick way, open when the file only grew and the journal is as the cursor left it.
     fn resume(
         &self,
         transcript: &mut Transcript<'_>,
-        file: &Found,
+        file: &TranscriptFile,
         cursor: Option<&Cursor>,
     ) -> Result<Option<Target>> {
-        let Some(Cursor { file: before, state: State::At(stream, stamp, place), .. }) = cursor
+        let Some(Cursor { file: before, state: State::At(stream, state, place), .. }) = cursor
         else {
             return Ok(None);
         };
         let catalog = &self.pass.catalog;
         // Another owner's longer stream may hold the new lines already.
         let may_hold_more = |other: &StreamId| {
-            other.owner() != stream.owner() && catalog.journals[other].length > stamp.length
+            other.owner() != stream.owner() && catalog.journals[other].length > state.length
         };
-        let is_open = file.stamp.grew_from(before)
-            && catalog.journals.get(stream) == Some(stamp)
+        let is_open = file.state.grew_from(before)
+            && catalog.journals.get(stream) == Some(state)
             && !catalog
                 .named_for(&self.session)
                 .iter()
                 .any(|(other, _)| may_hold_more(other) || other.may_succeed(stream))
             && transcript.resume(place)?;
-        Ok(is_open.then(|| Target { stream: stream.clone(), stamp: Some(*stamp) }))
+        Ok(is_open.then(|| Target { stream: stream.clone(), state: Some(*state) }))
     }
 
     /// Compares the transcript in full with each stream of its session.
@@ -131,7 +131,7 @@ impl SessionCapture<'_> {
             let is_own = writer.owner.owns(&stream);
             match self.fit(transcript, &stream, &journal) {
                 Ok(Fit::Differs) => {}
-                Ok(Fit::Within) => return Ok(Plan::Done(State::Within(stream, journal.stamp))),
+                Ok(Fit::Within) => return Ok(Plan::Done(State::Within(stream, journal.state))),
                 Ok(Fit::Continues { ts }) => {
                     let mut place = transcript.place.clone();
                     place.ts = ts;
@@ -140,9 +140,9 @@ impl SessionCapture<'_> {
                         && (holds_all
                             || best.as_ref().is_none_or(|(_, best)| place.lines > best.lines))
                     {
-                        best = Some((Target { stream, stamp: Some(journal.stamp) }, place));
+                        best = Some((Target { stream, state: Some(journal.state) }, place));
                     } else if holds_all && place.lines > 0 {
-                        return Ok(Plan::Done(State::Within(stream, journal.stamp)));
+                        return Ok(Plan::Done(State::Within(stream, journal.state)));
                     }
                     if is_own && holds_all {
                         break;
@@ -155,7 +155,7 @@ impl SessionCapture<'_> {
         }
         let (target, place) = match best {
             Some(best) => best,
-            None => (Target { stream: self.unused_stream()?, stamp: None }, Place::default()),
+            None => (Target { stream: self.unused_stream()?, state: None }, Place::default()),
         };
         if !transcript.resume(&place)? {
             bail!(Diverged, "the transcript was rewritten while it was being read");
@@ -245,14 +245,14 @@ impl SessionCapture<'_> {
         let mut appender = None;
         let outcome = self.append_lines(transcript, &target, &mut appender);
         // The lines before one that failed are kept.
-        let stamp = appender
+        let state = appender
             .map(Appender::finish)
             .transpose()?
-            .map(|(stamp, _lock)| stamp)
-            .or(target.stamp);
+            .map(|(state, _lock)| state)
+            .or(target.state);
         outcome?;
-        Ok(stamp.map_or(State::Empty, |stamp| {
-            State::At(target.stream, stamp, transcript.place.clone())
+        Ok(state.map_or(State::Empty, |state| {
+            State::At(target.stream, state, transcript.place.clone())
         }))
     }
 
@@ -290,7 +290,7 @@ impl SessionCapture<'_> {
     fn open_appender(&self, target: &Target) -> Result<Appender> {
         let lock = self.pass.record.lock_stream(&target.stream)?;
         let journal = self.pass.record.journal(&target.stream)?;
-        if journal.as_ref().map(|journal| journal.stamp) != target.stamp {
+        if journal.as_ref().map(|journal| journal.state) != target.state {
             return Err(error!(
                 Diverged,
                 "another program wrote stream {} during the pass", target.stream

@@ -6,7 +6,7 @@ use turnrecord_core::{Code, Result, StreamId};
 
 use super::Captured;
 use crate::files::{Problem, set_aside};
-use crate::{Job, Record, cache, parallel_map};
+use crate::{Progress, Record, cache, parallel_map};
 
 // Times are these files' own, so that a pass with nothing new changes no byte.
 const LAST_PASS: &str = "last-pass";
@@ -48,14 +48,14 @@ impl Record {
     }
 
     /// Reads the record and writes nothing.
-    pub fn status(&self, job: &Job) -> Result<CaptureStatus> {
+    pub fn status(&self, progress: &Progress) -> Result<CaptureStatus> {
         let mut catalog = self.catalog()?;
-        job.begin("count", catalog.bytes());
+        progress.begin("count", catalog.bytes());
         let mut problems = std::mem::take(&mut catalog.problems);
         let names: Vec<_> = catalog.journals.keys().collect();
         let counts = parallel_map(&names, |stream| {
             self.read_generation(stream)?
-                .try_fold(0, |turns, line| job.advance(line?.len() as u64).map(|()| turns + 1))
+                .try_fold(0, |turns, line| progress.advance(line?.len() as u64).map(|()| turns + 1))
         });
         let mut streams = Vec::new();
         for (stream, turns) in names.into_iter().zip(counts) {

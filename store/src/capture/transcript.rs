@@ -11,8 +11,8 @@ use turnrecord_core::turn::journal::Lines;
 use turnrecord_core::turn::line::{MAX_TRANSCRIPT_LINE, RawLine};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Found;
-use crate::Job;
+use super::TranscriptFile;
+use crate::Progress;
 use crate::files::At as _;
 use crate::journal::{LineReader, Source};
 
@@ -42,11 +42,11 @@ pub struct Transcript<'j> {
     pub waits: bool,
     /// The furthest offset counted as progress.
     counted: u64,
-    job: &'j Job,
+    progress: &'j Progress,
 }
 
 impl<'j> Transcript<'j> {
-    pub fn open(file: &Found, job: &'j Job) -> Result<Self> {
+    pub fn open(file: &TranscriptFile, progress: &'j Progress) -> Result<Self> {
         // Non-blocking, in case a FIFO has taken the file's place since it was found.
         let handle = OpenOptions::new()
             .read(true)
@@ -55,10 +55,10 @@ impl<'j> Transcript<'j> {
         let handle = Arc::new(handle.at(&file.path)?);
         let (source, end) = match file.path.extension() {
             Some(extension) if extension == "zst" => (Source::Compressed(handle, None), u64::MAX),
-            _ => (Source::Plain(handle), file.stamp.length()),
+            _ => (Source::Plain(handle), file.state.length()),
         };
         let reader = LineReader::new(source, &file.path, 0..end, MAX_TRANSCRIPT_LINE);
-        Ok(Self { reader, place: Place::default(), waits: false, counted: 0, job })
+        Ok(Self { reader, place: Place::default(), waits: false, counted: 0, progress })
     }
 
     pub fn rewind(&mut self) {
@@ -117,7 +117,7 @@ impl Lines for Transcript<'_> {
             return Ok(None);
         }
         let end = line.offset + line.length();
-        self.job.advance(end.saturating_sub(self.counted))?;
+        self.progress.advance(end.saturating_sub(self.counted))?;
         self.counted = self.counted.max(end);
         self.place.lines += 1;
         self.place.last_offset = line.offset;

@@ -13,12 +13,12 @@ use turnrecord_core::{Json, Kind, Result, StreamId, time};
 use super::failure;
 use super::manifest::{Indexed, Manifest, Segment, Summary};
 use super::schema::{self, ID, JOURNAL, OFFSET, PART, TAGS, TEXT, TIME, Tag, id_key};
-use super::shelf::Shelf;
+use super::shelf::SegmentDirectory;
 use crate::catalog::Catalog;
 use crate::files::set_aside;
 use crate::job::{Queue, workers_for};
 use crate::journal::{Line, pieces};
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// What the segments being built may take, over all threads.
 const MEMORY: usize = 64 << 20;
@@ -40,17 +40,17 @@ struct Backlog<'c> {
 pub fn catch_up(
     record: &Record,
     catalog: &Catalog,
-    shelf: &Shelf,
+    directory: &SegmentDirectory,
     manifest: &mut Manifest,
     commit: impl Fn(&mut Manifest) -> Result<()>,
-    job: &Job,
+    progress: &Progress,
 ) -> Result<()> {
     if manifest.covers(catalog) {
         return Ok(());
     }
     let backlogs = plan(record, catalog, manifest)?;
-    job.begin("index", backlogs.iter().map(Backlog::bytes).sum());
-    let index = schema::open(shelf, &[])?;
+    progress.begin("index", backlogs.iter().map(Backlog::bytes).sum());
+    let index = schema::open(directory, &[])?;
     let mut backlogs = backlogs.into_iter().peekable();
     loop {
         let mut bytes = 0;
@@ -58,7 +58,7 @@ pub fn catch_up(
             backlogs.next_if(|_| bytes < ROUND_BYTES).inspect(|next| bytes += next.bytes())
         })
         .collect();
-        index_round(record, &index, round, manifest, job)?;
+        index_round(record, &index, round, manifest, progress)?;
         commit(manifest)?;
         if backlogs.peek().is_none() {
             return Ok(());
@@ -82,8 +82,8 @@ fn plan<'c>(
     manifest.journals.retain(|stream, _| {
         catalog.journals.contains_key(stream) || record.journal_path(stream).exists()
     });
-    let is_stale = |(stream, stamp): &(&StreamId, &_)| {
-        manifest.journals.get(*stream).is_none_or(|known| known.position.stamp != **stamp)
+    let is_stale = |(stream, state): &(&StreamId, &_)| {
+        manifest.journals.get(*stream).is_none_or(|known| known.position.state != **state)
     };
     let stale: Vec<_> =
         catalog.journals.iter().filter(is_stale).map(|(stream, _)| stream).collect();
@@ -118,7 +118,7 @@ fn index_round(
     index: &Index,
     mut round: Vec<Backlog<'_>>,
     manifest: &mut Manifest,
-    job: &Job,
+    progress: &Progress,
 ) -> Result<()> {
     let bytes: u64 = round.iter().map(Backlog::bytes).sum();
     let of_backlog = |(place, backlog): (usize, &Backlog<'_>)| {
@@ -131,7 +131,7 @@ fn index_round(
             Indexer { index, budget: MEMORY / workers, open: None, finished: Vec::new() };
         let mut summaries = Vec::new();
         while let Some((position, (place, piece))) = queue.take() {
-            summaries.push((position, indexer.add_piece(record, &round[*place], piece, job)?));
+            summaries.push((position, indexer.add_piece(record, &round[*place], piece, progress)?));
         }
         indexer.finish_segment().map(|()| (indexer.finished, summaries))
     });
@@ -163,13 +163,13 @@ impl Indexer<'_> {
         record: &Record,
         backlog: &Backlog<'_>,
         piece: &Range<u64>,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Summary> {
         let mut summary = Summary::default();
         let Some(journal) = record.journal(backlog.stream)? else { return Ok(summary) };
         let mut lines = journal.lines_in(piece)?;
         while let Some(line) = lines.next()? {
-            job.advance(line.length())?;
+            progress.advance(line.length())?;
             // Ids are checked when a turn is served, so none is computed here.
             match Json::parse_bytes(line.bytes) {
                 Ok(turn) if turn.is_object() => {

@@ -10,7 +10,7 @@ use turnrecord_core::{Result, StreamId};
 
 use crate::catalog::Catalog;
 use crate::files::{At as _, Problem, files_in, remove_file};
-use crate::journal::{Position, Stamp};
+use crate::journal::{FileState, Position};
 use crate::{Record, cache};
 
 const FILE: &str = "manifest";
@@ -60,12 +60,12 @@ pub struct Segment {
     pub id: String,
     pub docs: u32,
     /// Its files, and how they stood when they were committed.
-    pub files: Vec<(String, Stamp)>,
+    pub files: Vec<(String, FileState)>,
 }
 
 impl Segment {
     pub fn bytes(&self) -> u64 {
-        self.files.iter().map(|(_, stamp)| stamp.length).sum()
+        self.files.iter().map(|(_, state)| state.length).sum()
     }
 }
 
@@ -82,8 +82,8 @@ pub struct Manifest {
 impl Manifest {
     /// The committed manifest, or an empty one if it or any of its files is damaged.
     pub fn load(folder: &Path) -> Self {
-        let is_intact = |(name, stamp): &(String, Stamp)| {
-            fs::metadata(folder.join(name)).is_ok_and(|now| Stamp::from(&now) == *stamp)
+        let is_intact = |(name, state): &(String, FileState)| {
+            fs::metadata(folder.join(name)).is_ok_and(|now| FileState::from(&now) == *state)
         };
         // A second try, since a writer removes merged segments just after it commits.
         let intact = |_| {
@@ -101,7 +101,7 @@ impl Manifest {
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         for segment in self.segments.iter_mut().filter(|segment| segment.files.is_empty()) {
             for path in files.iter().filter(|path| name_of(path).starts_with(&segment.id)) {
-                segment.files.push((name_of(path), Stamp::from(&fs::metadata(path).at(path)?)));
+                segment.files.push((name_of(path), FileState::from(&fs::metadata(path).at(path)?)));
             }
         }
         cache::save(&folder.join(FILE), self)?;
@@ -121,7 +121,7 @@ impl Manifest {
     pub fn covers(&self, catalog: &Catalog) -> bool {
         self.journals
             .iter()
-            .map(|(stream, indexed)| (stream, &indexed.position.stamp))
+            .map(|(stream, indexed)| (stream, &indexed.position.state))
             .eq(&catalog.journals)
     }
 
@@ -132,7 +132,7 @@ impl Manifest {
         catalog
             .journals
             .iter()
-            .map(|(stream, stamp)| stamp.length.saturating_sub(indexed(stream)))
+            .map(|(stream, state)| state.length.saturating_sub(indexed(stream)))
             .sum()
     }
 

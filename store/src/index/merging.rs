@@ -9,7 +9,7 @@ use tantivy::{BitSet, SegmentReader};
 use turnrecord_core::Result;
 
 use super::manifest::{Manifest, Segment};
-use super::shelf::Shelf;
+use super::shelf::SegmentDirectory;
 use super::{failure, schema};
 
 /// Segments of about one size are merged when there are this many.
@@ -18,10 +18,10 @@ const MERGE_FACTOR: usize = 8;
 const LARGEST_MERGED: u64 = 2 << 20;
 
 /// Keeps dead documents, and the many small commits of a busy machine, from slowing every search.
-pub fn tidy(shelf: &Shelf, manifest: &mut Manifest) -> Result<()> {
+pub fn tidy(directory: &SegmentDirectory, manifest: &mut Manifest) -> Result<()> {
     let (live, dead) = manifest.live_and_dead_docs();
     if dead > live {
-        return drop_dead_docs(shelf, manifest);
+        return drop_dead_docs(directory, manifest);
     }
     // Tiers grow eightfold from 32 KiB. A segment that is not yet committed has no size.
     let tier = |segment: &Segment| {
@@ -36,23 +36,27 @@ pub fn tidy(shelf: &Shelf, manifest: &mut Manifest) -> Result<()> {
         .segments
         .extract_if(.., |segment| tier(segment).is_some_and(|tier| tier <= full))
         .collect();
-    rewrite(shelf, small, manifest)
+    rewrite(directory, small, manifest)
 }
 
 /// Afterwards no segment holds a word that only dead documents had.
-pub fn drop_dead_docs(shelf: &Shelf, manifest: &mut Manifest) -> Result<()> {
+pub fn drop_dead_docs(directory: &SegmentDirectory, manifest: &mut Manifest) -> Result<()> {
     if manifest.live_and_dead_docs().1 == 0 {
         return Ok(());
     }
     std::mem::take(&mut manifest.segments)
         .into_iter()
-        .try_for_each(|segment| rewrite(shelf, vec![segment], manifest))
+        .try_for_each(|segment| rewrite(directory, vec![segment], manifest))
 }
 
 /// Adds to `manifest` one segment with the live documents of `segments`.
-fn rewrite(shelf: &Shelf, mut segments: Vec<Segment>, manifest: &mut Manifest) -> Result<()> {
+fn rewrite(
+    directory: &SegmentDirectory,
+    mut segments: Vec<Segment>,
+    manifest: &mut Manifest,
+) -> Result<()> {
     let journals: HashSet<_> = manifest.journals.values().map(|indexed| indexed.number).collect();
-    let source = schema::open(&shelf.sibling(), &segments)?;
+    let source = schema::open(&directory.sibling(), &segments)?;
     let opened = source.searchable_segments().map_err(failure)?;
     let alive = opened
         .iter()
@@ -67,7 +71,7 @@ fn rewrite(shelf: &Shelf, mut segments: Vec<Segment>, manifest: &mut Manifest) -
                 &opened,
                 source.settings().clone(),
                 alive.into_iter().map(Some).collect(),
-                shelf.sibling(),
+                directory.sibling(),
             );
             for meta in
                 merged.and_then(|merged| merged.searchable_segment_metas()).map_err(failure)?

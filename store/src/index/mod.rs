@@ -15,15 +15,15 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 pub use manifest::{Manifest, Summary};
-pub use query::{Filter, Location, Rank, Snapshot};
+pub use query::{Filter, IndexReader, Location, Rank};
 use serde::Serialize;
 use turnrecord_core::{Code, Error, Result, catch_panic, error};
 
-use self::shelf::Shelf;
+use self::shelf::SegmentDirectory;
 use crate::catalog::Catalog;
 use crate::files::{At as _, Problem, create_folder, files_in, remove_file};
 use crate::journal::FolderLock;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 /// While another process indexes, a reader indexes up to this much for itself, in memory.
 const PRIVATE_BACKLOG: u64 = 16 << 20;
@@ -56,22 +56,22 @@ impl Record {
     }
 
     /// Indexes what is new. Returns the journals that are damaged or unreadable.
-    pub fn update_index(&self, job: &Job) -> Result<Vec<Problem>> {
-        self.index_catalog(&self.catalog()?, self.committed_index(), job)
+    pub fn update_index(&self, progress: &Progress) -> Result<Vec<Problem>> {
+        self.index_catalog(&self.catalog()?, self.committed_index(), progress)
     }
 
     pub(crate) fn index_catalog(
         &self,
         catalog: &Catalog,
         mut manifest: Manifest,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Vec<Problem>> {
         if !manifest.covers(catalog) {
             manifest = self.catch_up_on_disk(
-                FolderLock::wait(&self.search_folder(), job)?,
+                FolderLock::wait(&self.search_folder(), progress)?,
                 catalog,
                 false,
-                job,
+                progress,
             )?;
             // The next search needs the tombstones too, and indexing has seen where there are none.
             let without =
@@ -80,19 +80,19 @@ impl Record {
                 self.cached_ledger()
                     .knowing_none_in(without.map(|(stream, indexed)| (stream, indexed.position))),
                 catalog,
-                job,
+                progress,
             )?;
         }
         Ok(manifest.problems(self, catalog))
     }
 
-    pub(crate) fn rebuild_index(&self, job: &Job) -> Result<()> {
+    pub(crate) fn rebuild_index(&self, progress: &Progress) -> Result<()> {
         self.drop_ledger()?;
         self.catch_up_on_disk(
-            FolderLock::wait(&self.search_folder(), job)?,
+            FolderLock::wait(&self.search_folder(), progress)?,
             &self.catalog()?,
             true,
-            job,
+            progress,
         )
         .map(drop)
     }
@@ -104,7 +104,7 @@ impl Record {
 
     /// Removes every trace of turns that are no longer in a journal, from the JS reference's
     /// index as well. Returns whether there was an index of ours.
-    pub(crate) fn purge_index(&self, job: &Job) -> Result<bool> {
+    pub(crate) fn purge_index(&self, progress: &Progress) -> Result<bool> {
         let is_reference_index = |path: &std::path::PathBuf| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"turns.db"))
         };
@@ -116,13 +116,13 @@ impl Record {
         if !folder.exists() {
             return Ok(false);
         }
-        let _lock = FolderLock::wait(&folder, job)?;
+        let _lock = FolderLock::wait(&folder, progress)?;
         let mut manifest = Manifest::load(&folder);
         let catalog = self.catalog()?;
         manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
-        let shelf = Shelf::on_disk(&folder);
+        let directory = SegmentDirectory::on_disk(&folder);
         if catch_panic(|| {
-            merging::drop_dead_docs(&shelf, &mut manifest).and_then(|()| shelf.sync())
+            merging::drop_dead_docs(&directory, &mut manifest).and_then(|()| directory.sync())
         })
         .is_err()
         {
@@ -135,13 +135,13 @@ impl Record {
     pub(crate) fn forget_indexed(
         &self,
         stream: &turnrecord_core::StreamId,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let folder = self.search_folder();
         if !folder.exists() {
             return Ok(());
         }
-        let _lock = FolderLock::wait(&folder, job)?;
+        let _lock = FolderLock::wait(&folder, progress)?;
         let mut manifest = Manifest::load(&folder);
         manifest.journals.remove(stream);
         manifest.commit(&folder)
@@ -153,21 +153,24 @@ impl Record {
         &self,
         catalog: &Catalog,
         committed: Option<Manifest>,
-        job: &Job,
-    ) -> Result<Snapshot> {
+        progress: &Progress,
+    ) -> Result<IndexReader> {
         let (folder, started) = (self.search_folder(), Instant::now());
         let (distrust, mut manifest) = (committed.is_none(), committed.unwrap_or_default());
         while !manifest.covers(catalog) {
             let lock = create_folder(&folder).and_then(|()| FolderLock::try_take(&folder));
             match lock.and_then(|lock| {
-                lock.map(|lock| self.catch_up_on_disk(lock, catalog, distrust, job)).transpose()
+                lock.map(|lock| self.catch_up_on_disk(lock, catalog, distrust, progress))
+                    .transpose()
             }) {
-                Ok(Some(updated)) => return Snapshot::open(Shelf::in_memory(&folder), updated),
+                Ok(Some(updated)) => {
+                    return IndexReader::open(SegmentDirectory::in_memory(&folder), updated);
+                }
                 Ok(None)
                     if manifest.backlog(catalog) > PRIVATE_BACKLOG
                         && started.elapsed() < LONGEST_WAIT =>
                 {
-                    job.check()?;
+                    progress.check()?;
                     std::thread::sleep(Duration::from_millis(50));
                     manifest = if distrust { manifest } else { Manifest::load(&folder) };
                 }
@@ -175,9 +178,9 @@ impl Record {
                 Ok(None) | Err(_) => break,
             }
         }
-        let shelf = Shelf::in_memory(&folder);
-        build::catch_up(self, catalog, &shelf, &mut manifest, |_| Ok(()), job)?;
-        Snapshot::open(shelf, manifest)
+        let directory = SegmentDirectory::in_memory(&folder);
+        build::catch_up(self, catalog, &directory, &mut manifest, |_| Ok(()), progress)?;
+        IndexReader::open(directory, manifest)
     }
 
     fn catch_up_on_disk(
@@ -185,18 +188,20 @@ impl Record {
         _lock: FolderLock,
         catalog: &Catalog,
         from_scratch: bool,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Manifest> {
         let folder = self.search_folder();
         let attempt = |mut manifest: Manifest| {
-            let shelf = Shelf::on_disk(&folder);
+            let directory = SegmentDirectory::on_disk(&folder);
             let commit = |manifest: &mut Manifest| {
-                merging::tidy(&shelf, manifest)?;
-                shelf.sync()?;
+                merging::tidy(&directory, manifest)?;
+                directory.sync()?;
                 manifest.commit(&folder)
             };
-            catch_panic(|| build::catch_up(self, catalog, &shelf, &mut manifest, commit, job))
-                .map(|()| manifest)
+            catch_panic(|| {
+                build::catch_up(self, catalog, &directory, &mut manifest, commit, progress)
+            })
+            .map(|()| manifest)
         };
         match attempt(if from_scratch { Manifest::default() } else { Manifest::load(&folder) }) {
             Err(error) if is_index_fault(&error) && !from_scratch => attempt(Manifest::default()),

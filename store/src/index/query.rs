@@ -17,7 +17,7 @@ use turnrecord_core::{Result, StreamId, TurnId};
 use super::failure;
 use super::manifest::Manifest;
 use super::schema::{self, ID, TAGS, TEXT, TIME, Tag, id_key};
-use super::shelf::Shelf;
+use super::shelf::SegmentDirectory;
 
 /// A prefix of more words than this still finds them all, but does not rank among them.
 const MAX_RANKED_COMPLETIONS: usize = 128;
@@ -51,15 +51,15 @@ pub struct Filter<'f> {
 }
 
 /// The index at one moment.
-pub struct Snapshot {
+pub struct IndexReader {
     pub manifest: Manifest,
     searcher: Searcher,
     streams: HashMap<u64, StreamId>,
 }
 
-impl Snapshot {
-    pub(super) fn open(shelf: Shelf, manifest: Manifest) -> Result<Self> {
-        let reader = schema::open(&shelf, &manifest.segments)?
+impl IndexReader {
+    pub(super) fn open(directory: SegmentDirectory, manifest: Manifest) -> Result<Self> {
+        let reader = schema::open(&directory, &manifest.segments)?
             .reader_builder()
             .reload_policy(ReloadPolicy::Manual);
         let searcher = reader.try_into().map_err(failure)?.searcher();
@@ -266,12 +266,12 @@ impl Filter<'_> {
 
 /// Reads documents' locations, opening each segment's columns once.
 struct Locator<'s> {
-    snapshot: &'s Snapshot,
+    snapshot: &'s IndexReader,
     columns: Vec<Option<[Column<u64>; 3]>>,
 }
 
 impl<'s> Locator<'s> {
-    fn new(snapshot: &'s Snapshot) -> Self {
+    fn new(snapshot: &'s IndexReader) -> Self {
         Self { snapshot, columns: vec![None; snapshot.searcher.segment_readers().len()] }
     }
 
@@ -301,29 +301,32 @@ mod tests {
     use turnrecord_core::Json;
 
     use super::TEXT;
-    use crate::{Forget, Job, Record};
+    use crate::{ForgetOptions, Progress, Record};
 
     /// A term dictionary is compressed, so looking for the word's bytes on disk would prove nothing.
     #[test]
     fn compaction_takes_erased_words_out_of_the_dictionary() {
-        let (folder, job) = (tempfile::tempdir().unwrap(), &Job::default());
+        let (folder, progress) = (tempfile::tempdir().unwrap(), &Progress::default());
         let record = Record::open(folder.path()).with_owner(Some("desk"));
         for word in ["wordkept", "wordsecret"] {
             let note = format!(
                 r#"{{"v":1,"ts":"","from":"desk","kind":"note","body":{{"text":"{word}"}},"provenance":{{"source":"","fidelity":""}}}}"#
             );
-            record.append(&format!("desk~{word}"), &[Json::parse(&note)], job).unwrap();
+            record.append(&format!("desk~{word}"), &[Json::parse(&note)], progress).unwrap();
         }
         let words = || {
             Vec::from_iter(
-                record.read(job, |view| view.index.completions(TEXT, "word", 9)).unwrap(),
+                record.read(progress, |view| view.index.completions(TEXT, "word", 9)).unwrap(),
             )
         };
         assert_eq!(words(), ["wordkept", "wordsecret"]);
         record
-            .forget(&Forget { matching: Some("secret".into()), ..Forget::default() }, job)
+            .forget(
+                &ForgetOptions { matching: Some("secret".into()), ..ForgetOptions::default() },
+                progress,
+            )
             .unwrap();
-        record.compact(job).unwrap();
+        record.compact(progress).unwrap();
         assert_eq!(words(), ["wordkept"]);
     }
 }

@@ -13,7 +13,7 @@ use turnrecord_core::{Result, TurnId};
 
 use super::failure;
 use super::manifest::Segment;
-use super::shelf::Shelf;
+use super::shelf::SegmentDirectory;
 
 pub const TEXT: Field = Field::from_field_id(0);
 /// Exact values, each behind a [`Tag`]'s letter.
@@ -70,13 +70,14 @@ fn schema() -> Schema {
 }
 
 /// A tantivy index made of `segments`.
-pub fn open(shelf: &Shelf, segments: &[Segment]) -> Result<Index> {
+pub fn open(directory: &SegmentDirectory, segments: &[Segment]) -> Result<Index> {
     let mut meta = IndexMeta::with_schema(schema());
     meta.index_settings.docstore_compress_dedicated_thread = false;
-    let write =
-        |meta: &IndexMeta| shelf.atomic_write(Path::new("meta.json"), &serde_json::to_vec(meta)?);
+    let write = |meta: &IndexMeta| {
+        directory.atomic_write(Path::new("meta.json"), &serde_json::to_vec(meta)?)
+    };
     write(&meta).map_err(failure)?;
-    let index = Index::open(shelf.clone()).map_err(failure)?;
+    let index = Index::open(directory.clone()).map_err(failure)?;
     index.tokenizers().register("words", WordTokenizer::default());
     for segment in segments {
         let id = SegmentId::from_uuid_string(&segment.id).map_err(failure)?;

@@ -19,7 +19,7 @@ use turnrecord_core::Result;
 use crate::files::{Unsynced, private};
 
 #[derive(Clone)]
-pub struct Shelf {
+pub struct SegmentDirectory {
     folder: PathBuf,
     committed: Option<MmapDirectory>,
     memory: RamDirectory,
@@ -27,7 +27,7 @@ pub struct Shelf {
     written: Option<Arc<Unsynced>>,
 }
 
-impl Shelf {
+impl SegmentDirectory {
     pub fn in_memory(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
@@ -51,7 +51,7 @@ impl Shelf {
     }
 }
 
-impl fmt::Debug for Shelf {
+impl fmt::Debug for SegmentDirectory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.folder.fmt(f)
     }
@@ -70,13 +70,13 @@ impl Write for SegmentFile {
 }
 
 impl TerminatingWrite for SegmentFile {
-    /// [`Shelf::sync`] puts all of a commit's files on disk at once.
+    /// [`SegmentDirectory::sync`] puts all of a commit's files on disk at once.
     fn terminate_ref(&mut self, _: AntiCallToken) -> io::Result<()> {
         Ok(())
     }
 }
 
-impl Directory for Shelf {
+impl Directory for SegmentDirectory {
     fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
         match &self.committed {
             Some(committed) if !self.memory.exists(path)? => committed.get_file_handle(path),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use turnrecord_core::Result;
 
-use super::{Journal, Stamp, StreamLock};
+use super::{FileState, Journal, StreamLock};
 use crate::files::{At as _, Unsynced, private};
 use crate::record::JOURNAL_FILE;
 
@@ -72,9 +72,9 @@ impl Appender {
         Ok(())
     }
 
-    /// Writes what is left, and returns the journal's new stamp with the lock.
-    pub fn finish(mut self) -> Result<(Stamp, StreamLock)> {
+    /// Writes what is left, and returns the journal's new state with the lock.
+    pub fn finish(mut self) -> Result<(FileState, StreamLock)> {
         self.flush()?;
-        Ok((Stamp::from(&self.file.metadata().at(&self.path)?), self.lock))
+        Ok((FileState::from(&self.file.metadata().at(&self.path)?), self.lock))
     }
 }

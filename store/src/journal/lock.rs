@@ -15,7 +15,7 @@ use turnrecord_core::{Result, StreamId, bail};
 
 use crate::environment::hostname;
 use crate::files::{At as _, create_folder, not_regular, open_regular, private, remove_file};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 const TOKEN_FILE: &str = ".lock";
 const TOKEN_DRAFT: &str = ".lock.new";
@@ -52,12 +52,12 @@ impl FolderLock {
         }
     }
 
-    pub fn wait(folder: &Path, job: &Job) -> Result<Self> {
+    pub fn wait(folder: &Path, progress: &Progress) -> Result<Self> {
         loop {
             create_folder(folder)?;
             match Self::try_take(folder)? {
                 Some(lock) => return Ok(lock),
-                None => job.check().map(|()| thread::sleep(POLL_INTERVAL))?,
+                None => progress.check().map(|()| thread::sleep(POLL_INTERVAL))?,
             }
         }
     }

@@ -28,18 +28,18 @@ const PIECE_BYTES: u64 = 8 << 20;
 
 /// Enough of a file's metadata to tell that it has not changed. A copy that keeps times keeps it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct FileState {
     pub length: u64,
     modified: (i64, i64),
 }
 
-impl From<&Metadata> for Stamp {
+impl From<&Metadata> for FileState {
     fn from(metadata: &Metadata) -> Self {
         Self { length: metadata.len(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
     }
 }
 
-impl From<&rustix::fs::Stat> for Stamp {
+impl From<&rustix::fs::Stat> for FileState {
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ by platform")]
     fn from(stat: &rustix::fs::Stat) -> Self {
         Self {
@@ -52,7 +52,7 @@ impl From<&rustix::fs::Stat> for Stamp {
 /// The end of a journal as a reader last saw it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    pub stamp: Stamp,
+    pub state: FileState,
     pub end: u64,
     /// A hash of the bytes before `end`, which hold the last turn's id.
     tail: u64,
@@ -63,14 +63,14 @@ pub struct Position {
 pub struct Journal {
     file: Arc<File>,
     path: PathBuf,
-    pub stamp: Stamp,
+    pub state: FileState,
     pub end: u64,
 }
 
 impl Journal {
     pub fn open(path: &Path) -> Result<Option<Self>> {
         open_regular(path)?
-            .map(|(file, metadata)| Self::of(file, Stamp::from(&metadata), path))
+            .map(|(file, metadata)| Self::of(file, FileState::from(&metadata), path))
             .transpose()
     }
 
@@ -82,14 +82,14 @@ impl Journal {
         let mut out = BufWriter::new(tempfile::tempfile_in(folder).at(folder)?);
         write(&mut out)?;
         let file = out.into_inner().at(folder)?;
-        let stamp = Stamp::from(&file.metadata().at(folder)?);
-        Self::of(file, stamp, folder)
+        let state = FileState::from(&file.metadata().at(folder)?);
+        Self::of(file, state, folder)
     }
 
-    fn of(file: File, stamp: Stamp, path: &Path) -> Result<Self> {
-        let mut journal = Self { file: Arc::new(file), path: path.to_owned(), stamp, end: 0 };
-        journal.end = journal.line_start_before(stamp.length)?;
-        if journal.end == stamp.length && journal.end > 0 {
+    fn of(file: File, state: FileState, path: &Path) -> Result<Self> {
+        let mut journal = Self { file: Arc::new(file), path: path.to_owned(), state, end: 0 };
+        journal.end = journal.line_start_before(state.length)?;
+        if journal.end == state.length && journal.end > 0 {
             let last = journal.line_start_before(journal.end - 1)?;
             let mut reader = journal.reader(last..journal.end);
             if !reader.next()?.is_some_and(|line| journal::is_whole(line.bytes)) {
@@ -110,7 +110,7 @@ impl Journal {
     }
 
     pub fn is_torn(&self) -> bool {
-        self.end < self.stamp.length
+        self.end < self.state.length
     }
 
     /// The offset after the last newline before `offset`.
@@ -184,13 +184,13 @@ impl Journal {
     }
 
     pub fn position(&self) -> Result<Position> {
-        Ok(Position { stamp: self.stamp, end: self.end, tail: self.tail_hash(self.end)? })
+        Ok(Position { state: self.state, end: self.end, tail: self.tail_hash(self.end)? })
     }
 
     /// Whether the journal has at most been appended to since `seen`.
     pub fn continues(&self, seen: &Position) -> Result<bool> {
-        let grew = self.stamp.length > seen.end && self.end >= seen.end;
-        Ok(self.stamp == seen.stamp || (grew && self.tail_hash(seen.end)? == seen.tail))
+        let grew = self.state.length > seen.end && self.end >= seen.end;
+        Ok(self.state == seen.state || (grew && self.tail_hash(seen.end)? == seen.tail))
     }
 
     /// Fails on interior damage, behind which nothing may be appended.

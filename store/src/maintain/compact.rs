@@ -13,7 +13,7 @@ use crate::files::{Problem, Unsynced, remove_file, set_aside};
 use crate::journal::Appender;
 use crate::objects::named_object;
 use crate::read::hidden_turn;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Compacted {
@@ -43,15 +43,15 @@ struct Survey {
 }
 
 impl Record {
-    pub fn compact(&self, job: &Job) -> Result<Compacted> {
+    pub fn compact(&self, progress: &Progress) -> Result<Compacted> {
         self.require_root()?;
-        let _exclusive = self.lock_root(job)?;
+        let _exclusive = self.lock_root(progress)?;
         let writer = self.writer()?;
         let mut report = Compacted::default();
-        let mut erasers = self.erasers(job)?;
-        self.retire_old_generations(&erasers, &mut report, job)?;
+        let mut erasers = self.erasers(progress)?;
+        self.retire_old_generations(&erasers, &mut report, progress)?;
 
-        let mut survey = self.survey(&erasers, &writer, job)?;
+        let mut survey = self.survey(&erasers, &writer, progress)?;
         // A line's digest must be on record before the line is gone, or capture would bring it back.
         let lacks = |claim: &&Claim| {
             (claim.line.is_some() || !claim.objects.is_empty()) && !erasers.own.includes(claim)
@@ -59,12 +59,12 @@ impl Record {
         if let missing @ [_, ..] =
             &survey.erasable.values().flatten().filter(lacks).cloned().collect::<Vec<_>>()[..]
         {
-            self.write_tombstones(missing, None, &writer, job)?;
-            erasers = self.erasers(job)?;
-            survey = self.survey(&erasers, &writer, job)?;
+            self.write_tombstones(missing, None, &writer, progress)?;
+            erasers = self.erasers(progress)?;
+            survey = self.survey(&erasers, &writer, progress)?;
         }
         let catalog = self.catalog()?;
-        job.begin(
+        progress.begin(
             "compact",
             survey
                 .erasable
@@ -73,23 +73,26 @@ impl Record {
                 .sum(),
         );
         for (stream, claims) in &survey.erasable {
-            if let Some(next) =
-                set_aside(self.erase_from(stream, &erasers.own, job), stream, &mut report.problems)?
-                    .flatten()
+            if let Some(next) = set_aside(
+                self.erase_from(stream, &erasers.own, progress),
+                stream,
+                &mut report.problems,
+            )?
+            .flatten()
             {
                 report.erased += claims.len();
                 report.streams.insert(stream.clone(), next);
             }
         }
-        self.retire_old_generations(&erasers, &mut report, job)?;
+        self.retire_old_generations(&erasers, &mut report, progress)?;
         self.cut_torn_tails(&writer, &erasers.own, &mut report.problems)?;
 
         report.files_scrubbed = self.scrub_side_files(&erasers, &mut report.problems)?;
         report.objects_removed =
-            set_aside(self.remove_unmentioned_objects(job), "objects", &mut report.problems)?
+            set_aside(self.remove_unmentioned_objects(progress), "objects", &mut report.problems)?
                 .unwrap_or(0);
-        if !erasers.all.is_empty() && self.purge_index(job)? {
-            set_aside(self.update_index(job), "index", &mut report.problems)?;
+        if !erasers.all.is_empty() && self.purge_index(progress)? {
+            set_aside(self.update_index(progress), "index", &mut report.problems)?;
         }
         report.unreachable = self.unreachable(&survey, &erasers.own);
         report.unadopted = survey.unadopted.into_iter().collect();
@@ -97,21 +100,21 @@ impl Record {
         Ok(report)
     }
 
-    pub(super) fn erasers(&self, job: &Job) -> Result<Erasers> {
-        Ok(Erasers::new(&self.ledger(&self.catalog()?, job)?, self.authority()?))
+    pub(super) fn erasers(&self, progress: &Progress) -> Result<Erasers> {
+        Ok(Erasers::new(&self.ledger(&self.catalog()?, progress)?, self.authority()?))
     }
 
     fn retire_old_generations(
         &self,
         erasers: &Erasers,
         report: &mut Compacted,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let catalog = self.catalog()?;
         for old in catalog.journals.keys() {
             if let later @ [_, ..] = &catalog.successors(old)[..] {
                 let retired = set_aside(
-                    self.retire(old, later, erasers.of(old), job),
+                    self.retire(old, later, erasers.of(old), progress),
                     old,
                     &mut report.problems,
                 )?;
@@ -121,10 +124,10 @@ impl Record {
         Ok(())
     }
 
-    fn survey(&self, erasers: &Erasers, writer: &Writer, job: &Job) -> Result<Survey> {
+    fn survey(&self, erasers: &Erasers, writer: &Writer, progress: &Progress) -> Result<Survey> {
         let files =
             if erasers.all.is_empty() { Vec::new() } else { self.journal_files(&self.catalog()?) };
-        let scan = self.scan(&files, "survey", job, |file, line| {
+        let scan = self.scan(&files, "survey", progress, |file, line| {
             let turn = hidden_turn(line.bytes, &erasers.all)
                 .filter(|turn| turnrecord_core::trust::is_erasable(turn, &erasers.all))?;
             let adopted = erasers
@@ -150,7 +153,7 @@ impl Record {
         &self,
         stream: &StreamId,
         own: &Tombstones,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Option<StreamId>> {
         let lock = self.lock_stream(stream)?;
         let Some(journal) = self.journal(stream)? else { return Ok(None) };
@@ -159,7 +162,7 @@ impl Record {
             Entry::Opaque => Ok(true),
             Entry::Rejected(_) | Entry::Garbage => Err(journal.damage(line.offset)),
         };
-        self.write_next_generation(lock, &journal, keep, job).map(Some)
+        self.write_next_generation(lock, &journal, keep, progress).map(Some)
     }
 
     /// A torn tail is no turn, so no tombstone can name it, yet it may hold forgotten text.
@@ -186,10 +189,10 @@ impl Record {
     }
 
     /// Copies of an object that another program left beside it go with it.
-    fn remove_unmentioned_objects(&self, job: &Job) -> Result<usize> {
+    fn remove_unmentioned_objects(&self, progress: &Progress) -> Result<usize> {
         let mut files = self.object_files()?;
         if !files.is_empty() {
-            let mentioned = self.mentioned_objects(job)?;
+            let mentioned = self.mentioned_objects(progress)?;
             files.retain(|(path, _)| {
                 named_object(path).is_none_or(|object| !mentioned.contains(&object))
             });

@@ -14,12 +14,12 @@ use turnrecord_core::{
 use super::scan::JournalFile;
 use crate::config::Writer;
 use crate::files::{Problem, Unsynced};
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// What to forget: give one of `ids`, `thread` and `matching`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Forget {
+pub struct ForgetOptions {
     /// Ids, or unique prefixes of them.
     pub ids: Vec<String>,
     pub thread: Option<String>,
@@ -56,11 +56,11 @@ struct Chooser<'c> {
     record: &'c Record,
     writer: &'c Writer,
     files: Vec<JournalFile>,
-    job: &'c Job,
+    progress: &'c Progress,
 }
 
 impl Record {
-    pub fn forget(&self, options: &Forget, job: &Job) -> Result<Forgotten> {
+    pub fn forget(&self, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
         if usize::from(!options.ids.is_empty())
             + options.thread.iter().chain(&options.matching).count()
             != 1
@@ -79,11 +79,15 @@ impl Record {
             );
         }
         self.require_root()?;
-        let _exclusive = (!options.dry_run).then(|| self.lock_root(job)).transpose()?;
+        let _exclusive = (!options.dry_run).then(|| self.lock_root(progress)).transpose()?;
         let writer = if options.dry_run { self.planned_writer()? } else { self.writer()? };
         let catalog = self.catalog()?;
-        let mut chooser =
-            Chooser { record: self, writer: &writer, files: self.journal_files(&catalog), job };
+        let mut chooser = Chooser {
+            record: self,
+            writer: &writer,
+            files: self.journal_files(&catalog),
+            progress,
+        };
         chooser.files.extend(self.side_files()?);
 
         let mut report = Forgotten { dry_run: options.dry_run, ..Forgotten::default() };
@@ -95,14 +99,14 @@ impl Record {
         targets.extend(chooser.copies_of(&targets)?);
         report.problems.extend(catalog.problems.iter().filter(|_| secret.is_some()).cloned());
 
-        let own = self.ledger(&catalog, job)?.own_tombstones(self.authority()?);
+        let own = self.ledger(&catalog, progress)?.own_tombstones(self.authority()?);
         let (turns, mut claims): (Vec<_>, Vec<_>) = targets.into_values().unzip();
         claims.extend(
             report.objects.iter().map(|object| Claim::against_object(*object, &writer.owner)),
         );
         claims.retain(|claim| !own.includes(claim));
         if !options.dry_run {
-            self.write_tombstones(&claims, options.reason.as_deref(), &writer, job)?;
+            self.write_tombstones(&claims, options.reason.as_deref(), &writer, progress)?;
         }
         report.turns = turns;
         report.turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
@@ -114,18 +118,18 @@ impl Record {
         claims: &[Claim],
         reason: Option<&str>,
         writer: &Writer,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let (ts, unsynced) = (format!("{:.3}", jiff::Timestamp::now()), Unsynced::default());
-        job.begin("forget", claims.len() as u64);
-        let tombstones = job
+        progress.begin("forget", claims.len() as u64);
+        let tombstones = progress
             .map(claims, |claim| turn::prepare(&claim.to_core(&ts, reason), writer.key.as_ref()))?;
         let appended = self.append_prepared(
             &writer.owner.stream("tombstones")?,
             tombstones,
             None,
             &unsynced,
-            job,
+            progress,
         )?;
         unsynced.sync()?;
         appended.errors.into_iter().next().map_or(Ok(()), |failure| Err(failure.error))
@@ -144,7 +148,7 @@ impl Chooser<'_> {
     }
 
     fn by_ids(&self, ids: &[String]) -> Result<Targets> {
-        self.record.read(self.job, |view| {
+        self.record.read(self.progress, |view| {
             let found = ids.iter().map(|id| view.find(id));
             // One that is tombstoned and erased already needs nothing more.
             let left = found
@@ -155,7 +159,7 @@ impl Chooser<'_> {
 
     /// Only a whole name will do, since a prefix could be read as some other thread's.
     fn in_thread(&self, thread: &str) -> Result<Targets> {
-        let streams: HashSet<_> = self.record.read(self.job, |view| {
+        let streams: HashSet<_> = self.record.read(self.progress, |view| {
             Ok(view
                 .index
                 .in_thread(thread)?
@@ -211,7 +215,7 @@ impl Chooser<'_> {
         is_target: impl Fn(&Turn<'_>) -> bool + Sync,
     ) -> Result<Targets> {
         let files: Vec<_> = self.files.iter().filter(|file| in_file(file)).cloned().collect();
-        let scan = self.record.scan(&files, "forget", self.job, |_, line| {
+        let scan = self.record.scan(&files, "forget", self.progress, |_, line| {
             let turn = Turn::accept(Json::parse_bytes(line.bytes).ok().filter(&may_be)?).ok()?;
             is_target(&turn).then(|| self.target(&turn))
         })?;
@@ -228,7 +232,7 @@ impl Chooser<'_> {
             .zip(holds)
             .filter_map(|(object, holds)| holds.then_some(object))
             .collect();
-        let scan = self.record.scan(&self.files, "forget", self.job, |file, line| {
+        let scan = self.record.scan(&self.files, "forget", self.progress, |file, line| {
             let by_object = !tainted.is_empty()
                 && ObjectRef::mentioned_in(line.bytes).any(|object| tainted.contains(&object));
             let out_of_reach = |why| {

@@ -9,6 +9,6 @@ mod sync;
 mod verify;
 
 pub use compact::Compacted;
-pub use forget::{Forget, Forgotten, ForgottenTurn};
+pub use forget::{ForgetOptions, Forgotten, ForgottenTurn};
 pub use sync::{Synced, Transfer};
 pub use verify::Verified;

@@ -8,27 +8,27 @@ use turnrecord_core::trust::tombstone::{Tombstones, line_key};
 use turnrecord_core::turn::journal;
 use turnrecord_core::{Digest, Result, StreamId, Turn, turn};
 
-use crate::capture::{Found, Transcript, discover};
+use crate::capture::{Transcript, TranscriptFile, discover};
 use crate::config::Writer;
 use crate::files::{At as _, Draft, Problem, Unsynced, set_aside};
 use crate::journal::{Appender, Journal};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 impl Record {
     /// Returns what was done, and what could not be. The caller holds the root's lock.
     pub(super) fn repair(
         &self,
         streams: &BTreeSet<StreamId>,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<(Vec<String>, Vec<Problem>)> {
-        let (writer, tombstones) = (self.writer()?, self.tombstones(job)?);
+        let (writer, tombstones) = (self.writer()?, self.tombstones(progress)?);
         let transcripts =
             discover(&self.environment, &self.environment.transcript_roots()?, &self.ignore()?)?
                 .files;
         let (mut done, mut problems) = (Vec::new(), Vec::new());
         for stream in streams {
             let outcome =
-                self.repair_stream(stream, &writer, &transcripts, &tombstones, &mut done, job);
+                self.repair_stream(stream, &writer, &transcripts, &tombstones, &mut done, progress);
             set_aside(outcome, stream, &mut problems)?;
         }
         Ok((done, problems))
@@ -38,26 +38,27 @@ impl Record {
         &self,
         stream: &StreamId,
         writer: &Writer,
-        transcripts: &[Found],
+        transcripts: &[TranscriptFile],
         tombstones: &Tombstones,
         done: &mut Vec<String>,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let is_own = writer.owner.owns(stream);
-        let session_of = |file: &Found| {
+        let session_of = |file: &TranscriptFile| {
             Some(file.session())
                 .filter(|session| is_own && stream.place_under(&session.stream_source).is_some())
         };
         for (file, session) in transcripts.iter().filter_map(|file| Some((file, session_of(file)?)))
         {
-            let projected = self.project_transcript(file, &session, writer, tombstones, job)?;
-            if self.mend(stream, &projected, tombstones, job)? {
+            let projected =
+                self.project_transcript(file, &session, writer, tombstones, progress)?;
+            if self.mend(stream, &projected, tombstones, progress)? {
                 done.push(format!("{stream}: mended from {}", file.path.display()));
             }
         }
         for file in self.side_files()?.iter().filter(|file| file.stream == *stream) {
             if Journal::open(&file.path)?
-                .map(|copy| self.mend(stream, &copy, tombstones, job))
+                .map(|copy| self.mend(stream, &copy, tombstones, progress))
                 .transpose()?
                 == Some(true)
             {
@@ -69,14 +70,14 @@ impl Record {
         }
         let lock = self.lock_stream(stream)?;
         let Some(journal) = self.journal(stream)? else { return Ok(()) };
-        let lost = identities(&journal, job)?.iter().filter(|id| id.is_none()).count();
+        let lost = identities(&journal, progress)?.iter().filter(|id| id.is_none()).count();
         if lost > 0 {
             self.quarantine(stream, &journal, "damaged")?;
             let next = self.write_next_generation(
                 lock,
                 &journal,
                 |line| Ok(journal::identity(line.bytes).is_some()),
-                job,
+                progress,
             )?;
             done.push(format!("{stream}: goes on as {next} without {lost} damaged lines; the old journal is in quarantine"));
         } else if journal.is_torn() {
@@ -93,14 +94,14 @@ impl Record {
     /// stored again, which mends them too.
     fn project_transcript(
         &self,
-        file: &Found,
+        file: &TranscriptFile,
         session: &Session,
         writer: &Writer,
         tombstones: &Tombstones,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Journal> {
         Journal::temporary(self.root(), |out| {
-            let (mut transcript, mut line) = (Transcript::open(file, job)?, Vec::new());
+            let (mut transcript, mut line) = (Transcript::open(file, progress)?, Vec::new());
             let (is_stamped, barred) =
                 (transcript.find_first_stamp()?, tombstones.barred_lines(&session.thread));
             while is_stamped && let Some(next) = transcript.next_stamped()? {
@@ -128,13 +129,13 @@ impl Record {
         stream: &StreamId,
         other: &Journal,
         tombstones: &Tombstones,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<bool> {
         let mut lock = self.lock_stream(stream)?;
         let Some(journal) = self.journal(stream)? else { return Ok(false) };
         let mut gaps = turnrecord_core::plan::repair::plan_mending(
-            &identities(&journal, job)?,
-            &identities(other, job)?,
+            &identities(&journal, progress)?,
+            &identities(other, progress)?,
         );
         gaps.retain(|gap| gap.fill.is_some());
         if gaps.is_empty() {
@@ -175,7 +176,7 @@ impl Record {
         draft.replace()?;
         // Offsets may have moved, or text changed under an unchanged tail.
         self.drop_ledger()?;
-        self.forget_indexed(stream, job).map(|()| true)
+        self.forget_indexed(stream, progress).map(|()| true)
     }
 
     /// Keeps a copy of `journal`, torn tail and all, unless this very content is kept already.
@@ -205,10 +206,10 @@ impl Record {
     }
 }
 
-fn identities(journal: &Journal, job: &Job) -> Result<Vec<Option<Digest>>> {
+fn identities(journal: &Journal, progress: &Progress) -> Result<Vec<Option<Digest>>> {
     let (mut lines, mut identities) = (journal.lines(), Vec::new());
     while let Some(line) = lines.next()? {
-        job.check()?;
+        progress.check()?;
         identities.push(journal::identity(line.bytes));
     }
     Ok(identities)

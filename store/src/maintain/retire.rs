@@ -12,8 +12,8 @@ use crate::files::{
     At as _, DRAFT_PREFIX, Draft, Problem, create_folder, files_in, remove_file, set_aside, sync,
 };
 use crate::journal::{Journal, Line, StreamLock};
-use crate::ledger::Ledger;
-use crate::{Job, Record};
+use crate::ledger::TombstoneCache;
+use crate::{Progress, Record};
 
 /// Which tombstones may erase from which stream. Another machine's never erase from ours.
 pub struct Erasers {
@@ -23,7 +23,10 @@ pub struct Erasers {
 }
 
 impl Erasers {
-    pub fn new(ledger: &Ledger, authority: turnrecord_core::trust::tombstone::Authority) -> Self {
+    pub fn new(
+        ledger: &TombstoneCache,
+        authority: turnrecord_core::trust::tombstone::Authority,
+    ) -> Self {
         Self {
             owner: authority.owner.clone(),
             all: ledger.tombstones_in(authority.clone(), |_| true),
@@ -47,7 +50,7 @@ impl Record {
         mut lock: StreamLock,
         journal: &Journal,
         keep: impl Fn(Line<'_>) -> Result<bool>,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<StreamId> {
         let old = lock.stream.clone();
         let (base, generation) =
@@ -61,7 +64,7 @@ impl Record {
         let mut draft = Draft::of(&self.journal_path(&next.stream))?;
         let mut lines = journal.lines();
         while let Some(line) = lines.next()? {
-            job.advance(line.length())?;
+            progress.advance(line.length())?;
             lock.refresh()?;
             if keep(line)? {
                 draft.write_line(line.bytes)?;
@@ -78,7 +81,7 @@ impl Record {
         old: &StreamId,
         later: &[&StreamId],
         tombstones: &Tombstones,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Option<HashSet<ObjectRef>>> {
         let lock = self.lock_stream(old)?;
         for new in later {
@@ -88,7 +91,7 @@ impl Record {
                     path: self.journal_path(old),
                     length: self.journal(old)?.map_or(0, |journal| journal.end),
                 };
-                let mentioned = self.mentioned_in(&[file], job)?;
+                let mentioned = self.mentioned_in(&[file], progress)?;
                 sync(&self.journal_path(new))?;
                 return self.remove_stream(lock).map(|()| Some(mentioned));
             }
@@ -116,9 +119,9 @@ impl Record {
     pub(super) fn mentioned_in(
         &self,
         files: &[JournalFile],
-        job: &Job,
+        progress: &Progress,
     ) -> Result<HashSet<ObjectRef>> {
-        let scan = self.scan(files, "objects", job, |_, line| {
+        let scan = self.scan(files, "objects", progress, |_, line| {
             ObjectRef::mentioned_in(line.bytes).collect::<Vec<_>>()
         })?;
         match scan.problems.first() {
@@ -131,14 +134,14 @@ impl Record {
         }
     }
 
-    pub(super) fn mentioned_objects(&self, job: &Job) -> Result<HashSet<ObjectRef>> {
+    pub(super) fn mentioned_objects(&self, progress: &Progress) -> Result<HashSet<ObjectRef>> {
         let catalog = self.catalog()?;
         if let Some(problem) = catalog.problems.first() {
             turnrecord_core::bail!(Io, "no object was removed, because {}", problem.message);
         }
         let mut files = self.journal_files(&catalog);
         files.extend(self.side_files()?);
-        self.mentioned_in(&files, job)
+        self.mentioned_in(&files, progress)
     }
 
     /// Erases forgotten turns from quarantine files and conflict copies. Returns how many changed.

@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use crate::files::{Problem, entries, files_in, set_aside};
 use crate::journal::{Journal, Line, StreamLock, pieces};
 use crate::record::JOURNAL_FILE;
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// A stream's journal, or another file that holds its lines.
 #[derive(Clone)]
@@ -33,10 +33,10 @@ impl Record {
     }
 
     pub(crate) fn journal_files(&self, catalog: &Catalog) -> Vec<JournalFile> {
-        let file = |(stream, stamp): (&StreamId, &crate::journal::Stamp)| JournalFile {
+        let file = |(stream, state): (&StreamId, &crate::journal::FileState)| JournalFile {
             stream: stream.clone(),
             path: self.journal_path(stream),
-            length: stamp.length,
+            length: state.length,
         };
         catalog.journals.iter().map(file).collect()
     }
@@ -70,13 +70,13 @@ impl Record {
         &self,
         files: &'f [JournalFile],
         stage: &'static str,
-        job: &Job,
+        progress: &Progress,
         visit: impl Fn(&'f JournalFile, Line<'_>) -> I + Sync,
     ) -> Result<Scan<I::Item>>
     where
         I: IntoIterator<Item: Send>,
     {
-        job.begin(stage, files.iter().map(|file| file.length).sum());
+        progress.begin(stage, files.iter().map(|file| file.length).sum());
         let work: Vec<_> = files
             .iter()
             .flat_map(|file| pieces(0..file.length).map(move |piece| (file, piece)))
@@ -88,7 +88,7 @@ impl Record {
             };
             let mut lines = journal.lines_in(piece)?;
             while let Some(line) = lines.next()? {
-                job.advance(line.length())?;
+                progress.advance(line.length())?;
                 found.extend(visit(file, line));
                 count += 1;
             }

@@ -9,7 +9,7 @@ use turnrecord_core::{Error, Result, StreamId, error, turn};
 use super::scan::JournalFile;
 use crate::files::Problem;
 use crate::journal::Line;
-use crate::{Job, Record, objects, parallel_map};
+use crate::{Progress, Record, objects, parallel_map};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verified {
@@ -32,33 +32,34 @@ enum Finding<'f> {
 
 impl Record {
     /// With `repair`, mends what it can and reports on the record as it then is.
-    pub fn verify(&self, repair: bool, job: &Job) -> Result<Verified> {
+    pub fn verify(&self, repair: bool, progress: &Progress) -> Result<Verified> {
         self.require_root()?;
-        let (report, faulty) = self.check(job)?;
+        let (report, faulty) = self.check(progress)?;
         if !repair || (report.ok && report.notices.is_empty()) {
             return Ok(report);
         }
-        let _exclusive = self.lock_root(job)?;
-        let (repaired, problems) = self.repair(&faulty, job)?;
-        let (mut report, _) = self.check(job)?;
+        let _exclusive = self.lock_root(progress)?;
+        let (repaired, problems) = self.repair(&faulty, progress)?;
+        let (mut report, _) = self.check(progress)?;
         report.faults.extend(problems);
         Ok(Verified { ok: report.faults.is_empty(), repaired, ..report })
     }
 
     /// The report, and the streams that it has something to say about.
-    fn check(&self, job: &Job) -> Result<(Verified, BTreeSet<StreamId>)> {
+    fn check(&self, progress: &Progress) -> Result<(Verified, BTreeSet<StreamId>)> {
         let catalog = self.catalog()?;
         let objects = self.objects()?;
-        let checks =
-            parallel_map(&objects, |object| job.check().and_then(|()| self.check_object(*object)));
+        let checks = parallel_map(&objects, |object| {
+            progress.check().and_then(|()| self.check_object(*object))
+        });
         let damaged: Vec<_> = objects
             .iter()
             .zip(checks)
             .filter_map(|(object, check)| Some((*object, check.err()?)))
             .collect();
         let files = self.journal_files(&catalog);
-        let scan =
-            self.scan(&files, "verify", job, |file, line| self.check_line(file, line, &damaged))?;
+        let scan = self
+            .scan(&files, "verify", progress, |file, line| self.check_line(file, line, &damaged))?;
 
         let mut report = Verified {
             streams: files.len(),

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use turnrecord_core::harness::HARNESSES;
 use turnrecord_core::{Code, Result, Turn, TurnId, bail, error};
 
-use super::{TurnReader, View};
-use crate::{Job, Record};
+use super::{Snapshot, TurnReader};
+use crate::{Progress, Record};
 
 const SHORTEST_ID_PREFIX: usize = 4;
 const THREADS_TO_SUGGEST: usize = 5;
@@ -28,16 +28,16 @@ pub(crate) fn id_range(prefix: &str) -> Result<RangeInclusive<TurnId>> {
 impl Record {
     /// The visible turn with this id or unique prefix. Otherwise the error is `not_found`,
     /// `forgotten` or `ambiguous`.
-    pub fn show(&self, id: &str, job: &Job) -> Result<Turn<'static>> {
-        self.read(job, |view| match view.find(id)? {
+    pub fn show(&self, id: &str, progress: &Progress) -> Result<Turn<'static>> {
+        self.read(progress, |view| match view.find(id)? {
             turn if view.tombstones.hides(&turn) => Err(forgotten(turn.id())),
             turn => Ok(turn),
         })
     }
 
     /// As [`Self::show`], with `None` for a turn that is absent or hidden.
-    pub fn get(&self, id: &str, job: &Job) -> Result<Option<Turn<'static>>> {
-        match self.show(id, job) {
+    pub fn get(&self, id: &str, progress: &Progress) -> Result<Option<Turn<'static>>> {
+        match self.show(id, progress) {
             Err(error) if matches!(error.code(), Code::NotFound | Code::Forgotten) => Ok(None),
             outcome => outcome.map(Some),
         }
@@ -48,7 +48,7 @@ fn forgotten(id: TurnId) -> turnrecord_core::Error {
     error!(Forgotten, "turn {id} is tombstoned")
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     /// The best sound copy of a turn, hidden or not.
     pub fn find(&self, prefix: &str) -> Result<Turn<'static>> {
         let ids = id_range(prefix)?;

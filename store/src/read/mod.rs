@@ -9,9 +9,9 @@ mod thread;
 mod window;
 
 pub use raw::StoredLine;
-pub use restore::{Restore, Restored};
-pub use search::{Found, Hit, Search, Sort};
-pub use sessions::{SessionSummary, Sessions};
+pub use restore::{RestoreOptions, Restored};
+pub use search::{Hit, SearchOptions, SearchResults, Sort};
+pub use sessions::{SessionOptions, SessionSummary};
 pub use thread::{Order, Thread};
 use turnrecord_core::keys::Status;
 use turnrecord_core::messages::aweb;
@@ -21,33 +21,37 @@ pub use window::{Window, WindowBounds, WindowTurn};
 
 use crate::catalog::Catalog;
 use crate::files::Problem;
-use crate::index::{Snapshot, is_index_fault};
+use crate::index::{IndexReader, is_index_fault};
 use crate::job::join;
 use crate::journal::JournalLines;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 /// One consistent look at the record.
-pub(crate) struct View<'r> {
+pub(crate) struct Snapshot<'r> {
     pub record: &'r Record,
     pub catalog: Catalog,
     pub tombstones: Tombstones,
-    pub index: Snapshot,
+    pub index: IndexReader,
 }
 
 impl Record {
     /// Runs `read` on a fresh view. If the index fails it, the index is rebuilt and it runs again.
-    pub(crate) fn read<T>(&self, job: &Job, read: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(
+        &self,
+        progress: &Progress,
+        read: impl Fn(&Snapshot<'_>) -> Result<T>,
+    ) -> Result<T> {
         let attempt = |trust_index: bool| {
             // Listing the journals takes most of a search, so the caches load meanwhile.
             let caches = || (self.cached_ledger(), trust_index.then(|| self.committed_index()));
             let ((ledger, manifest), catalog) = join(caches, || self.catalog());
             let catalog = catalog?;
             let tombstones =
-                self.refresh_ledger(ledger, &catalog, job)?.into_tombstones(self.authority()?);
+                self.refresh_ledger(ledger, &catalog, progress)?.into_tombstones(self.authority()?);
             catch_panic(|| {
-                read(&View {
+                read(&Snapshot {
                     record: self,
-                    index: self.index_snapshot(&catalog, manifest, job)?,
+                    index: self.index_snapshot(&catalog, manifest, progress)?,
                     catalog,
                     tombstones,
                 })
@@ -73,7 +77,7 @@ impl Record {
     }
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     pub fn problems(&self) -> Vec<Problem> {
         self.index.manifest.problems(self.record, &self.catalog)
     }

@@ -9,7 +9,7 @@ use turnrecord_core::{Result, StreamId, Turn, TurnId};
 
 use crate::files::Problem;
 use crate::index::Counts;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 /// A journal line as stored, and the first stream that has its turn.
 #[derive(Clone, Debug, Serialize)]
@@ -55,15 +55,15 @@ impl Record {
     }
 
     /// Builds the index anew. Returns the counts, and the journals that are damaged.
-    pub fn reindex(&self, job: &Job) -> Result<(Counts, Vec<Problem>)> {
-        self.rebuild_index(job)?;
-        Ok((self.counts(job)?, self.update_index(job)?))
+    pub fn reindex(&self, progress: &Progress) -> Result<(Counts, Vec<Problem>)> {
+        self.rebuild_index(progress)?;
+        Ok((self.counts(progress)?, self.update_index(progress)?))
     }
 
-    pub fn counts(&self, job: &Job) -> Result<Counts> {
+    pub fn counts(&self, progress: &Progress) -> Result<Counts> {
         let catalog = self.catalog()?;
-        let tombstones = self.ledger(&catalog, job)?.into_tombstones(self.authority()?);
-        let scan = self.scan(&self.journal_files(&catalog), "count", job, |_, line| {
+        let tombstones = self.ledger(&catalog, progress)?.into_tombstones(self.authority()?);
+        let scan = self.scan(&self.journal_files(&catalog), "count", progress, |_, line| {
             let turn = Turn::parse(line.bytes).ok()?;
             let docs =
                 (!tombstones.hides(&turn)).then(|| Content::of(turn.json()).parts().len() as u32);

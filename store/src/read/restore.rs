@@ -15,11 +15,11 @@ use turnrecord_core::{Code, Json, Result, StreamId, Turn, bail, error, time};
 use crate::capture::discover;
 use crate::catalog::Catalog;
 use crate::files::{At as _, Draft};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Restore {
+pub struct RestoreOptions {
     /// In place of the latest revision.
     pub stream: Option<String>,
     /// Write this file, which must not exist.
@@ -49,7 +49,7 @@ struct Restorer<'r> {
     record: &'r Record,
     catalog: Catalog,
     tombstones: Tombstones,
-    job: &'r Job,
+    progress: &'r Progress,
 }
 
 impl Record {
@@ -57,15 +57,15 @@ impl Record {
     pub fn restore(
         &self,
         thread: &str,
-        options: &Restore,
+        options: &RestoreOptions,
         out: &mut dyn Write,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Restored> {
         let catalog = self.catalog()?;
-        let tombstones = self.ledger(&catalog, job)?.into_tombstones(self.authority()?);
-        let restorer = Restorer { record: self, catalog, tombstones, job };
+        let tombstones = self.ledger(&catalog, progress)?.into_tombstones(self.authority()?);
+        let restorer = Restorer { record: self, catalog, tombstones, progress };
         let (session, stream) = restorer.choose(thread, options.stream.as_deref())?;
-        job.begin("restore", restorer.catalog.journals[&stream].length);
+        progress.begin("restore", restorer.catalog.journals[&stream].length);
         match &options.output {
             Some(_) if options.to_harness => {
                 bail!(InvalidArgument, "give an output file or to_harness, not both")
@@ -90,7 +90,9 @@ impl Restorer<'_> {
         // A whole name needs no index.
         let found = match with_streams(thread)? {
             Some(found) => Some(found),
-            None => with_streams(&self.record.read(self.job, |view| view.resolve_thread(thread))?)?,
+            None => {
+                with_streams(&self.record.read(self.progress, |view| view.resolve_thread(thread))?)?
+            }
         };
         let (session, streams) =
             found.ok_or_else(|| error!(NotFound, "no captured session {thread}"))?;
@@ -139,7 +141,7 @@ impl Restorer<'_> {
         };
         let mut lines = journal.lines();
         while let Some(line) = lines.next()? {
-            self.job.advance(line.length())?;
+            self.progress.advance(line.length())?;
             match Entry::read(line.bytes) {
                 Entry::Turn(turn) if !visit(&turn)? => break,
                 Entry::Turn(_) | Entry::Opaque => {}

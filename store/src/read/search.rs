@@ -13,10 +13,10 @@ use turnrecord_core::trust::tombstone::line_key;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, harness, time};
 
-use super::{TurnReader, View};
+use super::{Snapshot, TurnReader};
 use crate::files::Problem;
 use crate::index::{Filter, Location, Rank};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,7 +30,7 @@ pub enum Sort {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Search {
+pub struct SearchOptions {
     pub kind: Option<String>,
     /// A thread, or a unique prefix of one.
     pub thread: Option<String>,
@@ -71,7 +71,7 @@ pub struct Hit {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Found {
+pub struct SearchResults {
     pub hits: Vec<Hit>,
     /// Journals that could not be searched in full.
     pub problems: Vec<Problem>,
@@ -83,12 +83,17 @@ pub(super) fn moment(text: Option<&str>) -> Result<Option<i64>> {
 }
 
 impl Record {
-    pub fn search(&self, query: &str, options: &Search, job: &Job) -> Result<Found> {
+    pub fn search(
+        &self,
+        query: &str,
+        options: &SearchOptions,
+        progress: &Progress,
+    ) -> Result<SearchResults> {
         let query = Query::parse(query)?;
         let query = if options.closest { query.loosened() } else { query };
         let (since, before) =
             (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
-        self.read(job, |view| {
+        self.read(progress, |view| {
             let thread =
                 options.thread.as_deref().map(|thread| view.resolve_thread(thread)).transpose()?;
             let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
@@ -112,19 +117,22 @@ impl Record {
                 since,
                 before,
             };
-            Ok(Found { hits: view.hits(&query, &filter, options, job)?, problems: view.problems() })
+            Ok(SearchResults {
+                hits: view.hits(&query, &filter, options, progress)?,
+                problems: view.problems(),
+            })
         })
     }
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     /// Asks for more candidates until enough of them are sound, visible, matching and new.
     fn hits(
         &self,
         query: &Query,
         filter: &Filter<'_>,
-        options: &Search,
-        job: &Job,
+        options: &SearchOptions,
+        progress: &Progress,
     ) -> Result<Vec<Hit>> {
         let limit = options.limit.unwrap_or(20);
         let rank = if options.sort == Sort::Time { Rank::NewestFirst } else { Rank::Relevance };
@@ -140,7 +148,7 @@ impl View<'_> {
                 if hits.len() == limit {
                     break;
                 }
-                job.check()?;
+                progress.check()?;
                 let turn = reader.sound_at(location.stream, location.offset)?;
                 let Some(turn) = turn.filter(|turn| !self.tombstones.hides(turn)) else { continue };
                 let copy = copy_key(&turn);

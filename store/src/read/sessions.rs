@@ -10,16 +10,16 @@ use turnrecord_core::search::excerpt;
 use turnrecord_core::{Result, StreamId, Turn};
 
 use super::search::moment;
-use super::{Order, TurnReader, View};
+use super::{Order, Snapshot, TurnReader};
 use crate::files::real_path;
 use crate::index::Summary;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Sessions {
+pub struct SessionOptions {
     /// An age such as `7d`, or a date or time.
     pub since: Option<String>,
     /// Only sessions that worked in this folder or below it.
@@ -42,9 +42,13 @@ pub struct SessionSummary {
 
 impl Record {
     /// Newest first, with subagents under their parent.
-    pub fn sessions(&self, options: &Sessions, job: &Job) -> Result<Vec<SessionSummary>> {
+    pub fn sessions(
+        &self,
+        options: &SessionOptions,
+        progress: &Progress,
+    ) -> Result<Vec<SessionSummary>> {
         let since = moment(options.since.as_deref())?;
-        self.read(job, |view| {
+        self.read(progress, |view| {
             let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
             let mut fullest = BTreeMap::<&str, (&StreamId, &Summary)>::new();
             for (thread, stream, summary) in view.session_journals() {
@@ -58,8 +62,8 @@ impl Record {
             }
             let touched = view.threads_with_hidden_turns()?;
             let fullest: Vec<_> = fullest.into_iter().collect();
-            job.begin("sessions", fullest.len() as u64);
-            let summaries = job.map(&fullest, |(thread, (stream, summary))| {
+            progress.begin("sessions", fullest.len() as u64);
+            let summaries = progress.map(&fullest, |(thread, (stream, summary))| {
                 view.summarize(thread, stream, summary, touched.contains(*thread))
             })?;
             let mut sessions = fold_subagents(
@@ -89,7 +93,7 @@ fn fold_subagents(sessions: Vec<SessionSummary>) -> Vec<SessionSummary> {
     sessions
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     fn session_journals(&self) -> impl Iterator<Item = (&str, &StreamId, &Summary)> {
         let journals = self.index.manifest.journals.iter();
         journals.filter_map(|(stream, indexed)| {
@@ -139,7 +143,7 @@ impl View<'_> {
         let (mut turns, mut cwd) = (summary.turns, summary.folder.clone());
         let mut offsets: Vec<_> = summary.title.or(summary.prompt).into_iter().collect();
         if has_hidden {
-            let entries = self.entries(thread, Order::Journal, &Job::default())?.into_iter();
+            let entries = self.entries(thread, Order::Journal, &Progress::default())?.into_iter();
             offsets = entries
                 .filter(|entry| *entry.stream == *stream && !entry.is_hidden)
                 .map(|entry| entry.offset)

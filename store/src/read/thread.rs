@@ -8,9 +8,9 @@ use turnrecord_core::harness::Session;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Result, StreamId, Turn, TurnId, time};
 
-use super::{TurnReader, View};
+use super::{Snapshot, TurnReader};
 use crate::files::Problem;
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// A session always reads by owner, revision and line. This orders other threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,12 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub(super) fn new(view: &View<'_>, name: String, all: &[Entry], chosen: Vec<Entry>) -> Self {
+    pub(super) fn new(
+        view: &Snapshot<'_>,
+        name: String,
+        all: &[Entry],
+        chosen: Vec<Entry>,
+    ) -> Self {
         let streams: HashSet<_> = all.iter().map(|entry| entry.stream.as_str()).collect();
         let mut problems = view.problems();
         problems.retain(|problem| streams.contains(problem.subject.as_str()));
@@ -87,27 +92,32 @@ impl Iterator for Thread {
 
 impl Record {
     /// The thread with this name or unique prefix. An unknown one is empty.
-    pub fn thread(&self, thread: &str, order: Order, job: &Job) -> Result<Thread> {
-        self.read(job, |view| {
+    pub fn thread(&self, thread: &str, order: Order, progress: &Progress) -> Result<Thread> {
+        self.read(progress, |view| {
             let name = view.resolve_thread(thread)?;
-            let entries = view.entries(&name, order, job)?;
+            let entries = view.entries(&name, order, progress)?;
             let visible = entries.iter().filter(|entry| !entry.is_hidden).cloned().collect();
             Ok(Thread::new(view, name, &entries, visible))
         })
     }
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     /// Every sound turn of `thread` once, hidden ones too.
-    pub(crate) fn entries(&self, thread: &str, order: Order, job: &Job) -> Result<Vec<Entry>> {
+    pub(crate) fn entries(
+        &self,
+        thread: &str,
+        order: Order,
+        progress: &Progress,
+    ) -> Result<Vec<Entry>> {
         let locations = self.index.in_thread(thread)?;
         let runs: Vec<_> = locations
             .chunk_by(|a, b| a.stream == b.stream)
             .flat_map(|run| run.chunks(1024))
             .collect();
-        job.begin("read", locations.len() as u64);
+        progress.begin("read", locations.len() as u64);
         let read = parallel_map(&runs, |run| {
-            job.advance(run.len() as u64)?;
+            progress.advance(run.len() as u64)?;
             let (mut reader, stream) =
                 (TurnReader::new(self.record), Arc::new(run[0].stream.clone()));
             let mut entries = Vec::with_capacity(run.len());

@@ -8,8 +8,8 @@ use turnrecord_core::{Kind, Result, Turn, TurnId, error};
 
 use super::lookup::id_range;
 use super::thread::Entry;
-use super::{Order, Thread, View};
-use crate::{Job, Record};
+use super::{Order, Snapshot, Thread};
+use crate::{Progress, Record};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,11 +74,11 @@ impl Record {
         thread: &str,
         bounds: &WindowBounds,
         order: Order,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<Window> {
-        self.read(job, |view| {
+        self.read(progress, |view| {
             let name = view.resolve_thread(thread)?;
-            let entries = view.entries(&name, order, job)?;
+            let entries = view.entries(&name, order, progress)?;
             let visible: Vec<_> = entries.iter().filter(|entry| !entry.is_hidden).collect();
             let bound = |flag, id: &Option<String>| {
                 let unknown = |id| error!(NotFound, "--{flag}: no turn {id} in thread {name}");
@@ -100,7 +100,7 @@ impl Record {
     }
 }
 
-impl View<'_> {
+impl Snapshot<'_> {
     /// How many visible turns come up to and including `id`. A forgotten turn still has a place,
     /// and once it is erased its tombstone remembers the line.
     fn visible_through(&self, id: &str, thread: &str, entries: &[Entry]) -> Option<usize> {

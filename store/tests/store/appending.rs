@@ -5,12 +5,13 @@ use std::time::{Duration, SystemTime};
 use turnrecord_core::{Code, Json, ObjectRef, Turn, object};
 use turnrecord_store::{Environment, LockPatience, Record};
 
-use crate::machine::{Machine, append, job, note, said, tree, write};
+use crate::machine::{Machine, append, note, progress, said, tree, write};
 
 #[test]
 fn only_the_owner_appends() {
     let desk = Machine::new("desk");
-    let error = desk.record.append("laptop~notes", &[Ok(note("desk", "a"))], &job()).unwrap_err();
+    let error =
+        desk.record.append("laptop~notes", &[Ok(note("desk", "a"))], &progress()).unwrap_err();
     assert_eq!(error.code(), Code::NotOwner);
     assert!(!desk.record.root().exists());
 }
@@ -32,7 +33,7 @@ fn a_batch_deduplicates_and_reports_bad_items_by_position() {
         Json::Null,
     ]
     .map(Ok);
-    let report = desk.record.append("desk~notes", &batch, &job()).unwrap();
+    let report = desk.record.append("desk~notes", &batch, &progress()).unwrap();
     let errors: Vec<_> =
         report.errors.iter().map(|failure| (failure.index, failure.error.code())).collect();
     assert_eq!(errors, [(1, Code::IdMismatch), (4, Code::MissingObject), (5, Code::InvalidTurn)]);
@@ -60,7 +61,8 @@ fn nothing_is_appended_behind_damage() {
     desk.add_note("first");
     append(&desk.journal("desk~notes"), "junk\n{}\n");
     let before = desk.journals();
-    let error = desk.record.append("desk~notes", &[Ok(note("desk", "b"))], &job()).unwrap_err();
+    let error =
+        desk.record.append("desk~notes", &[Ok(note("desk", "b"))], &progress()).unwrap_err();
     assert!(error.code() == Code::CorruptJournal && error.to_string().contains("desk~notes"));
     assert_eq!(desk.journals(), before);
 }
@@ -75,7 +77,7 @@ fn a_forged_line_does_not_keep_the_real_turn_out() {
     );
     desk.add_note("real");
     assert_eq!(
-        desk.record.show(&real.id().to_string(), &job()).unwrap().json()["body"]["text"],
+        desk.record.show(&real.id().to_string(), &progress()).unwrap().json()["body"]["text"],
         "real"
     );
     assert_eq!(desk.find("fake"), [""; 0]);
@@ -107,7 +109,7 @@ fn a_javascript_lock_is_honoured_until_it_is_stale() {
             .unwrap()
             .set_modified(SystemTime::now() - Duration::from_secs(age))
             .unwrap();
-        let outcome = desk.record.append("desk~notes", &[Ok(note("desk", &token))], &job());
+        let outcome = desk.record.append("desk~notes", &[Ok(note("desk", &token))], &progress());
         assert_eq!(
             outcome.err().map(|error| error.code()),
             blocks.then_some(Code::LockTimeout),

@@ -3,9 +3,9 @@ use std::os::unix::fs::symlink;
 
 use proptest::prelude::*;
 use turnrecord_core::Code;
-use turnrecord_store::{Capture, Environment};
+use turnrecord_store::{CaptureOptions, Environment};
 
-use crate::machine::{Machine, append, job, lines, replace_in, said, seeded, write};
+use crate::machine::{Machine, append, lines, progress, replace_in, said, seeded, write};
 
 fn transcripts() -> impl Strategy<Value = Vec<u8>> {
     let line = prop_oneof![
@@ -221,7 +221,7 @@ fn what_is_bad_is_named_and_stops_nothing_else() {
     assert_eq!(fs::read(desk.journal("desk~cc.s")).unwrap(), before);
     assert_eq!(desk.find("fine"), ["fine", "fine"]);
     assert_eq!(
-        desk.record.search("fine", &Default::default(), &job()).unwrap().problems[0].subject,
+        desk.record.search("fine", &Default::default(), &progress()).unwrap().problems[0].subject,
         "desk~cc.s"
     );
 }
@@ -256,7 +256,7 @@ fn ignored_files_are_counted_and_never_opened() {
 
     write(&desk.record.ignore_path(), b"\xff\xfes\0");
     assert_eq!(
-        desk.record.capture(&Capture::default(), &job()).unwrap_err().code(),
+        desk.record.capture(&CaptureOptions::default(), &progress()).unwrap_err().code(),
         Code::InvalidIgnore
     );
     fs::remove_file(desk.record.ignore_path()).unwrap();
@@ -291,10 +291,10 @@ fn comm_logs_are_read_as_they_grow_and_when_old_lines_change() {
 fn a_cancelled_pass_leaves_the_rest_to_the_next() {
     let desk = Machine::new("desk");
     write(&desk.transcript("s"), said("a"));
-    let cancelled = job();
+    let cancelled = progress();
     cancelled.cancel();
     assert_eq!(
-        desk.record.capture(&Capture::default(), &cancelled).unwrap_err().code(),
+        desk.record.capture(&CaptureOptions::default(), &cancelled).unwrap_err().code(),
         Code::Cancelled
     );
     assert_eq!(desk.capture(), 1);

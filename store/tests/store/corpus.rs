@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use turnrecord_core::{Code, Digest};
-use turnrecord_store::Restore;
+use turnrecord_store::RestoreOptions;
 
-use crate::machine::{Machine, append, job, said, tree};
+use crate::machine::{Machine, append, progress, said, tree};
 
 fn shared(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus").join(name);
@@ -88,9 +88,9 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
             .record
             .restore(
                 machine.turns(stream)[0]["thread"].as_str().unwrap(),
-                &Restore::default(),
+                &RestoreOptions::default(),
                 &mut transcript,
-                &job(),
+                &progress(),
             )
             .unwrap();
         transcript
@@ -111,7 +111,7 @@ fn the_references_record_opens_hides_and_grows() {
     );
     assert_eq!(laptop.thread(&format!("cc:session:{SESSION}")).len(), 4);
     assert_eq!(
-        laptop.record.show(&laptop.id(&stream, 2).to_string(), &job()).unwrap_err().code(),
+        laptop.record.show(&laptop.id(&stream, 2).to_string(), &progress()).unwrap_err().code(),
         Code::Forgotten
     );
 

@@ -1,9 +1,9 @@
 use std::fs;
 
 use turnrecord_core::Code;
-use turnrecord_store::{Forget, Forgotten, Import, ImportKind};
+use turnrecord_store::{ForgetOptions, Forgotten, ImportKind, ImportOptions};
 
-use crate::machine::{Machine, append, job, lines, note, said, tombstone, tree, write};
+use crate::machine::{Machine, append, lines, note, progress, said, tombstone, tree, write};
 
 const SECRET: &str = "zq7\"hunter/é2xkcd";
 /// A part of it that is stored, and indexed, with no escaping.
@@ -12,7 +12,10 @@ const TRACE: &str = "hunter";
 fn forget_secret(machine: &Machine) -> Forgotten {
     machine
         .record
-        .forget(&Forget { matching: Some(format!("{SECRET}\n")), ..Forget::default() }, &job())
+        .forget(
+            &ForgetOptions { matching: Some(format!("{SECRET}\n")), ..ForgetOptions::default() },
+            &progress(),
+        )
         .unwrap()
 }
 
@@ -153,12 +156,19 @@ fn a_forgotten_thread_is_not_imported_again() {
     let row = br#"{"from":"a","conversation_id":"c","created_at":"2026-04-01T08:00:00Z","content_mode":"encrypted_v2","encrypted_envelope":{"ciphertext":"sealed"}}"#;
     let import = || {
         desk.record
-            .import(row, &Import { kind: ImportKind::Aweb, account: None, workspace: None }, &job())
+            .import(
+                row,
+                &ImportOptions { kind: ImportKind::Aweb, account: None, workspace: None },
+                &progress(),
+            )
             .unwrap()
     };
     assert_eq!(import().appended, 1);
     desk.record
-        .forget(&Forget { thread: Some("aweb:conv:c".into()), ..Forget::default() }, &job())
+        .forget(
+            &ForgetOptions { thread: Some("aweb:conv:c".into()), ..ForgetOptions::default() },
+            &progress(),
+        )
         .unwrap();
     assert_eq!(desk.compact().objects_removed, 1);
     assert_eq!((import().duplicates, desk.files_with("sealed").len()), (1, 0));
@@ -168,14 +178,18 @@ fn a_forgotten_thread_is_not_imported_again() {
 fn a_dry_run_writes_nothing_and_a_reason_may_not_hold_the_secret() {
     let desk = Machine::new("desk");
     desk.add("notes", note("desk", SECRET));
-    let options = Forget { matching: Some(SECRET.into()), dry_run: true, ..Forget::default() };
+    let options =
+        ForgetOptions { matching: Some(SECRET.into()), dry_run: true, ..ForgetOptions::default() };
     let before = tree(&desk.record.streams_folder());
     assert_eq!(
-        (desk.record.forget(&options, &job()).unwrap().tombstones, desk.journals()),
+        (desk.record.forget(&options, &progress()).unwrap().tombstones, desk.journals()),
         (1, before)
     );
-    let careless = Forget { reason: Some(format!("leaked {SECRET}")), ..options };
-    assert_eq!(desk.record.forget(&careless, &job()).unwrap_err().code(), Code::InvalidArgument);
+    let careless = ForgetOptions { reason: Some(format!("leaked {SECRET}")), ..options };
+    assert_eq!(
+        desk.record.forget(&careless, &progress()).unwrap_err().code(),
+        Code::InvalidArgument
+    );
 }
 
 #[test]

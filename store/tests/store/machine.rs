@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use turnrecord_core::{Json, Turn, TurnId, object};
 use turnrecord_store::{
-    Capture, Captured, Compacted, Environment, Forget, Job, Order, Record, Search, Synced,
+    CaptureOptions, Captured, Compacted, Environment, ForgetOptions, Order, Progress, Record,
+    SearchOptions, Synced,
 };
 
 pub struct Machine {
@@ -19,8 +20,8 @@ pub struct Machine {
     pub owner: &'static str,
 }
 
-pub fn job() -> Job {
-    Job::default()
+pub fn progress() -> Progress {
+    Progress::default()
 }
 
 pub fn seeded(cases: u32) -> Config {
@@ -118,7 +119,9 @@ impl Machine {
     }
 
     pub fn pass(&self) -> Captured {
-        self.record.capture(&Capture { no_index: true, ..Capture::default() }, &job()).unwrap()
+        self.record
+            .capture(&CaptureOptions { no_index: true, ..CaptureOptions::default() }, &progress())
+            .unwrap()
     }
 
     /// One pass in which nothing fails. Returns the turns added.
@@ -159,8 +162,10 @@ impl Machine {
     }
 
     pub fn add(&self, source: &str, turn: Json<'_>) -> TurnId {
-        let report =
-            self.record.append(&format!("{}~{source}", self.owner), &[Ok(turn)], &job()).unwrap();
+        let report = self
+            .record
+            .append(&format!("{}~{source}", self.owner), &[Ok(turn)], &progress())
+            .unwrap();
         report.ids[0].unwrap_or_else(|| panic!("{:?}", report.errors))
     }
 
@@ -170,13 +175,13 @@ impl Machine {
 
     /// The snippets of a search, sorted.
     pub fn find(&self, query: &str) -> Vec<String> {
-        self.find_with(query, Search { limit: Some(1000), ..Search::default() })
+        self.find_with(query, SearchOptions { limit: Some(1000), ..SearchOptions::default() })
     }
 
-    pub fn find_with(&self, query: &str, options: Search) -> Vec<String> {
+    pub fn find_with(&self, query: &str, options: SearchOptions) -> Vec<String> {
         let mut snippets: Vec<_> = self
             .record
-            .search(query, &options, &job())
+            .search(query, &options, &progress())
             .unwrap()
             .hits
             .into_iter()
@@ -187,23 +192,26 @@ impl Machine {
     }
 
     pub fn thread(&self, thread: &str) -> Vec<Turn<'static>> {
-        self.record.thread(thread, Order::Time, &job()).unwrap().map(Result::unwrap).collect()
+        self.record.thread(thread, Order::Time, &progress()).unwrap().map(Result::unwrap).collect()
     }
 
     pub fn forget(&self, id: TurnId) {
         self.record
-            .forget(&Forget { ids: vec![id.to_string()], ..Forget::default() }, &job())
+            .forget(
+                &ForgetOptions { ids: vec![id.to_string()], ..ForgetOptions::default() },
+                &progress(),
+            )
             .unwrap();
     }
 
     pub fn compact(&self) -> Compacted {
-        let report = self.record.compact(&job()).unwrap();
+        let report = self.record.compact(&progress()).unwrap();
         assert_eq!(report.problems, []);
         report
     }
 
     pub fn try_sync(&self, other: &Self) -> Synced {
-        self.record.sync(other.record.root(), false, &job()).unwrap()
+        self.record.sync(other.record.root(), false, &progress()).unwrap()
     }
 
     pub fn sync(&self, other: &Self) -> Synced {
@@ -215,7 +223,7 @@ impl Machine {
     /// The codes of `verify`'s faults.
     pub fn faults(&self) -> Vec<String> {
         self.record
-            .verify(false, &job())
+            .verify(false, &progress())
             .unwrap()
             .faults
             .into_iter()

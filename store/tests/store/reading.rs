@@ -1,9 +1,9 @@
 use std::fs;
 
 use turnrecord_core::Code;
-use turnrecord_store::{Order, Search, Sessions, Sort, WindowBounds};
+use turnrecord_store::{Order, SearchOptions, SessionOptions, Sort, WindowBounds};
 
-use crate::machine::{Machine, append, job, lines, note, said, tombstone, tree, write};
+use crate::machine::{Machine, append, lines, note, progress, said, tombstone, tree, write};
 
 #[test]
 fn the_index_finds_what_the_query_means() {
@@ -37,7 +37,10 @@ fn the_index_finds_what_the_query_means() {
     ] {
         assert_eq!(desk.find(query).len(), count, "{query}");
     }
-    assert_eq!(desk.find_with("fatla", Search { closest: true, ..Search::default() }), ["fatal"]);
+    assert_eq!(
+        desk.find_with("fatla", SearchOptions { closest: true, ..SearchOptions::default() }),
+        ["fatal"]
+    );
 }
 
 #[test]
@@ -54,9 +57,9 @@ fn hits_come_in_bm25_order_or_newest_first_and_filters_narrow_them() {
     let mut later = note("other", "a word among several others");
     later.set("ts", "2026-05-01T10:00:00+02:00");
     desk.add("notes", later);
-    let kinds = |options: Search| {
+    let kinds = |options: SearchOptions| {
         desk.record
-            .search("word", &options, &job())
+            .search("word", &options, &progress())
             .unwrap()
             .hits
             .into_iter()
@@ -64,25 +67,31 @@ fn hits_come_in_bm25_order_or_newest_first_and_filters_narrow_them() {
             .collect::<Vec<_>>()
     };
     let some = |text: &str| Some(text.to_owned());
-    assert_eq!(kinds(Search::default()), ["session", "note"]);
-    assert_eq!(kinds(Search { sort: Sort::Time, ..Search::default() }), ["note", "session"]);
+    assert_eq!(kinds(SearchOptions::default()), ["session", "note"]);
+    assert_eq!(
+        kinds(SearchOptions { sort: Sort::Time, ..SearchOptions::default() }),
+        ["note", "session"]
+    );
     for options in [
-        Search { kind: some("session"), ..Search::default() },
-        Search { role: some("user"), ..Search::default() },
-        Search { from: some("desk"), ..Search::default() },
-        Search { source: some("claude"), ..Search::default() },
-        Search { thread: some("cc:ses"), ..Search::default() },
-        Search { before: some("2026-05-01T08:00:00Z"), ..Search::default() },
-        Search { cwd: Some("/work".into()), ..Search::default() },
-        Search { limit: Some(1), ..Search::default() },
+        SearchOptions { kind: some("session"), ..SearchOptions::default() },
+        SearchOptions { role: some("user"), ..SearchOptions::default() },
+        SearchOptions { from: some("desk"), ..SearchOptions::default() },
+        SearchOptions { source: some("claude"), ..SearchOptions::default() },
+        SearchOptions { thread: some("cc:ses"), ..SearchOptions::default() },
+        SearchOptions { before: some("2026-05-01T08:00:00Z"), ..SearchOptions::default() },
+        SearchOptions { cwd: Some("/work".into()), ..SearchOptions::default() },
+        SearchOptions { limit: Some(1), ..SearchOptions::default() },
     ] {
         assert_eq!(kinds(options.clone()), ["session"], "{options:?}");
     }
     assert_eq!(
-        kinds(Search { since: some("2026-05-01T08:00:00Z"), ..Search::default() }),
+        kinds(SearchOptions { since: some("2026-05-01T08:00:00Z"), ..SearchOptions::default() }),
         ["note"]
     );
-    assert_eq!(kinds(Search { cwd: Some("/work/sh".into()), ..Search::default() }), [""; 0]);
+    assert_eq!(
+        kinds(SearchOptions { cwd: Some("/work/sh".into()), ..SearchOptions::default() }),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -90,11 +99,14 @@ fn hidden_hits_do_not_use_up_the_limit() {
     let desk = Machine::new("desk");
     let notes: Vec<_> =
         (0..100).map(|number| Ok(note("desk", &format!("word {number}")))).collect();
-    let ids = desk.record.append("desk~notes", &notes, &job()).unwrap().ids;
+    let ids = desk.record.append("desk~notes", &notes, &progress()).unwrap().ids;
     let tombstones: Vec<_> = ids.into_iter().map(|id| Ok(tombstone("desk", id.unwrap()))).collect();
-    desk.record.append("desk~t", &tombstones, &job()).unwrap();
+    desk.record.append("desk~t", &tombstones, &progress()).unwrap();
     desk.add_note("word in a longer and so worse text");
-    assert_eq!(desk.find_with("word", Search { limit: Some(1), ..Search::default() }).len(), 1);
+    assert_eq!(
+        desk.find_with("word", SearchOptions { limit: Some(1), ..SearchOptions::default() }).len(),
+        1
+    );
 }
 
 #[test]
@@ -184,13 +196,13 @@ fn prefixes_of_ids_and_threads_must_be_unique() {
     desk.capture();
     assert_eq!(desk.thread("cc:session:gone").len(), 0);
     assert_eq!(
-        desk.record.thread("ab", Order::Time, &job()).err().map(|error| error.code()),
+        desk.record.thread("ab", Order::Time, &progress()).err().map(|error| error.code()),
         Some(Code::Ambiguous)
     );
     assert_eq!(["cc:session:abd", "xy", "none"].map(|name| desk.thread(name).len()), [1, 1, 0]);
     let id = desk.id("desk~cc.abc", 0);
-    assert_eq!(desk.record.show(&id.to_string()[3..9], &job()).unwrap().id(), id);
-    assert_eq!(desk.record.get("t1:", &job()).unwrap(), None);
+    assert_eq!(desk.record.show(&id.to_string()[3..9], &progress()).unwrap().id(), id);
+    assert_eq!(desk.record.get("t1:", &progress()).unwrap(), None);
 }
 
 #[test]
@@ -202,7 +214,12 @@ fn a_window_counts_visible_turns_and_a_forgotten_one_still_bounds_it() {
         let [after, until] = [after, until].map(|place| place.map(|place| ids[place].to_string()));
         let window = desk
             .record
-            .window("cc:session:s", &WindowBounds { after, until, limit }, Order::Journal, &job())
+            .window(
+                "cc:session:s",
+                &WindowBounds { after, until, limit },
+                Order::Journal,
+                &progress(),
+            )
             .unwrap();
         (window.total, window.from, window.to, window.remaining, window.turns.ids().next())
     };
@@ -228,7 +245,8 @@ fn sessions_show_a_title_or_the_first_real_prompt_and_never_a_forgotten_one() {
         "second",
     ]));
     let listed = || {
-        let [session] = &desk.record.sessions(&Sessions::default(), &job()).unwrap()[..] else {
+        let [session] = &desk.record.sessions(&SessionOptions::default(), &progress()).unwrap()[..]
+        else {
             panic!("one session")
         };
         (session.title.clone().unwrap(), session.turns, session.subagents.len())
@@ -241,7 +259,10 @@ fn sessions_show_a_title_or_the_first_real_prompt_and_never_a_forgotten_one() {
     assert_eq!(listed().0, "A title");
     assert!(
         desk.record
-            .sessions(&Sessions { since: Some("2026-04-03".into()), ..Sessions::default() }, &job())
+            .sessions(
+                &SessionOptions { since: Some("2026-04-03".into()), ..SessionOptions::default() },
+                &progress()
+            )
             .unwrap()
             .is_empty()
     );

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::machine::{Machine, append, job, said, seeded, write};
+use crate::machine::{Machine, append, progress, said, seeded, write};
 
 #[derive(Clone, Debug)]
 enum Step {
     Append,
-    Capture,
-    Forget(Index),
+    CaptureOptions,
+    ForgetOptions(Index),
     Compact,
     SyncWithNext,
     SyncWithPrevious,
@@ -21,8 +21,8 @@ enum Step {
 fn steps() -> impl Strategy<Value = Vec<(usize, Step)>> {
     let step = prop_oneof![
         3 => Just(Step::Append),
-        3 => Just(Step::Capture),
-        3 => any::<Index>().prop_map(Step::Forget),
+        3 => Just(Step::CaptureOptions),
+        3 => any::<Index>().prop_map(Step::ForgetOptions),
         3 => Just(Step::Compact),
         2 => Just(Step::SyncWithNext),
         2 => Just(Step::SyncWithPrevious),
@@ -67,13 +67,13 @@ proptest! {
             let (machine, text) = (&machines[who], format!("word n{number}x"));
             match step {
                 Step::Append => _ = (machine.add_note(&text), models[who].written.insert(text)),
-                Step::Capture => {
+                Step::CaptureOptions => {
                     append(&machine.transcript(machine.owner), said(&text));
                     prop_assert_eq!(machine.capture(), 1);
                     models[who].written.insert(text);
                 }
-                Step::Forget(choice) => {
-                    let hits = machine.record.search("word", &Default::default(), &job()).unwrap().hits;
+                Step::ForgetOptions(choice) => {
+                    let hits = machine.record.search("word", &Default::default(), &progress()).unwrap().hits;
                     let ids: BTreeMap<_, _> = hits.into_iter().map(|hit| (hit.snip, hit.id)).collect();
                     if let Some((text, id)) = ids.iter().nth(choice.index(ids.len().max(1))) {
                         machine.forget(*id);

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::machine::{Machine, append, job, note, replace_in, tombstone, tree, write};
+use crate::machine::{Machine, append, note, progress, replace_in, tombstone, tree, write};
 
 #[test]
 fn both_sides_get_the_same_bytes_and_nothing_local_travels() {
@@ -19,7 +19,7 @@ fn both_sides_get_the_same_bytes_and_nothing_local_travels() {
     );
     assert_eq!((laptop.find("word").len(), desk.sync(&laptop).pushed.turns), (2, 0));
 
-    desk.record.sync(&desk.path("hub"), false, &job()).unwrap();
+    desk.record.sync(&desk.path("hub"), false, &progress()).unwrap();
     let top: Vec<_> = tree(&desk.path("hub"))
         .into_keys()
         .map(|path| path.iter().next().unwrap().to_owned())
@@ -54,7 +54,7 @@ fn our_own_streams_come_back_only_with_recover() {
     assert!(refusal.message.contains("--recover") && reinstalled.streams().is_empty());
     laptop.sync(&reinstalled);
     assert!(reinstalled.streams().is_empty());
-    reinstalled.record.sync(laptop.record.root(), true, &job()).unwrap();
+    reinstalled.record.sync(laptop.record.root(), true, &progress()).unwrap();
     assert_eq!(reinstalled.journals(), desk.journals());
 }
 
@@ -103,7 +103,7 @@ fn symlinks_and_odd_names_lead_nowhere() {
 
     fs::remove_dir_all(other.record.streams_folder()).unwrap();
     symlink(outside.record.streams_folder(), other.record.streams_folder()).unwrap();
-    assert!(desk.record.sync(other.record.root(), false, &job()).is_err());
+    assert!(desk.record.sync(other.record.root(), false, &progress()).is_err());
     assert_eq!(tree(outside.home.path()), before);
 }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
 use turnrecord_core::{Kind, Result, Turn};
-use turnrecord_store::{Hit, Search, Sort};
+use turnrecord_store::{Hit, SearchOptions, Sort};
 
 use super::conversation::Heading;
 use super::{Around, Turns, no_matches};
@@ -17,7 +17,7 @@ const CONTEXT_CHARS: usize = 200;
 pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     let Context { record, console, json, .. } = context;
     let query = args.query.join(" ");
-    let options = Search {
+    let options = SearchOptions {
         kind: args.kind.clone(),
         thread: args.thread.clone(),
         from: args.from.clone(),
@@ -34,7 +34,7 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
         },
         closest: false,
     };
-    let found = with_progress(|job| record.search(&query, &options, job))?;
+    let found = with_progress(|progress| record.search(&query, &options, progress))?;
     warn_all(&found.problems);
     let with_context = |hit: Hit| {
         Ok((Around::find(record, hit.thread.as_deref(), hit.id, args.context.unwrap_or(0))?, hit))
@@ -63,8 +63,8 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     } else if hits.is_empty() {
         let exit = no_matches();
         if console.is_terminal() {
-            let options = Search { closest: true, limit: Some(CLOSEST_HITS), ..options };
-            let closest = with_progress(|job| record.search(&query, &options, job))?.hits;
+            let options = SearchOptions { closest: true, limit: Some(CLOSEST_HITS), ..options };
+            let closest = with_progress(|progress| record.search(&query, &options, progress))?.hits;
             closest.first().map(|_| console.line("Closest matches:")).transpose()?;
             print_grouped(
                 &closest.into_iter().map(|hit| (Around::default(), hit)).collect::<Vec<_>>(),

@@ -18,7 +18,7 @@ use crate::{Context, Exit, args};
 
 pub fn run(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     if args.reindex {
-        let (counts, problems) = with_progress(|job| context.record.reindex(job))?;
+        let (counts, problems) = with_progress(|progress| context.record.reindex(progress))?;
         context.console.line(serde_json::json!(counts))?;
         return Ok(Exit::success_if(warn_all(&problems)));
     }
@@ -36,7 +36,7 @@ fn no_matches() -> Exit {
 
 fn show(id: &str, args: &args::Recall, context: &mut Context) -> Result<Exit> {
     let Context { record, console, json, .. } = context;
-    let turn = with_progress(|job| record.show(id, job))?;
+    let turn = with_progress(|progress| record.show(id, progress))?;
     let Some(reach) = args.context else {
         if record.source_status(&turn) == Some(Status::Failed) {
             warn("signature failed: this message may not be from whom it says");
@@ -69,7 +69,7 @@ fn read_thread(thread: &str, args: &args::Recall, context: &mut Context) -> Resu
     let bounds =
         WindowBounds { after: args.after.clone(), until: args.until.clone(), limit: args.limit };
     let order = if *json { Order::Journal } else { Order::Time };
-    let window = with_progress(|job| record.window(thread, &bounds, order, job))?;
+    let window = with_progress(|progress| record.window(thread, &bounds, order, progress))?;
     let is_whole = warn_all(&window.turns.problems);
     if *json {
         let (thread, turns) =
@@ -135,7 +135,7 @@ impl Around {
         reach: usize,
     ) -> Result<Self> {
         let Some(thread) = thread.filter(|_| reach > 0) else { return Ok(Self::default()) };
-        let mut thread = with_progress(|job| record.thread(thread, Order::Time, job))?;
+        let mut thread = with_progress(|progress| record.thread(thread, Order::Time, progress))?;
         let Some(place) = thread.ids().position(|other| other == id) else {
             return Ok(Self::default());
         };

@@ -14,7 +14,7 @@ use turnrecord_core::{Json, ObjectRef, Result, StreamId, Turn, TurnId, bail, err
 
 use self::replica::Replica;
 use crate::files::{At as _, Problem, create_folder, folder_of, set_aside};
-use crate::{Job, Record, parallel_map};
+use crate::{Progress, Record, parallel_map};
 
 /// What one replica received.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -39,13 +39,13 @@ struct Pair<'j> {
     sides: [Replica; 2],
     received: [Transfer; 2],
     problems: Vec<Problem>,
-    job: &'j Job,
+    progress: &'j Progress,
 }
 
 impl Record {
     /// Merges with the record in `folder`. Another copy extends or retires one of this machine's
     /// own streams only with `recover`.
-    pub fn sync(&self, folder: &Path, recover: bool, job: &Job) -> Result<Synced> {
+    pub fn sync(&self, folder: &Path, recover: bool, progress: &Progress) -> Result<Synced> {
         let other = Self::open(folder)
             .with_environment(self.environment.clone())
             .with_patience(self.patience);
@@ -62,12 +62,16 @@ impl Record {
         create_folder(other.root())?;
         // Always in one order, or two machines syncing with each other would wait for ever.
         let (first, second) = if ours < theirs { (self, &other) } else { (&other, self) };
-        let _exclusive = (first.lock_root(job)?, second.lock_root(job)?);
+        let _exclusive = (first.lock_root(progress)?, second.lock_root(progress)?);
 
-        let local = Replica::local(self, recover, job)?;
-        let other = Replica::other(other, &local, owner.as_str(), job)?;
-        let mut pair =
-            Pair { sides: [local, other], received: Default::default(), problems: Vec::new(), job };
+        let local = Replica::local(self, recover, progress)?;
+        let other = Replica::other(other, &local, owner.as_str(), progress)?;
+        let mut pair = Pair {
+            sides: [local, other],
+            received: Default::default(),
+            problems: Vec::new(),
+            progress,
+        };
         let outcome = pair.merge();
         pair.sides.iter().try_for_each(|side| side.unsynced.sync())?;
         let Pair { received: [pulled, pushed], problems, .. } = pair;
@@ -97,12 +101,12 @@ impl Pair<'_> {
             self.sides.iter().any(|side| !side.catalog.successors(stream).is_empty())
         };
         let (older, newest): (Vec<_>, Vec<_>) = streams.into_iter().partition(has_successor);
-        self.job.begin("sync", self.sides.iter().map(|side| side.catalog.bytes()).sum());
+        self.progress.begin("sync", self.sides.iter().map(|side| side.catalog.bytes()).sum());
         self.merge_streams(&newest)?;
-        self.sides.iter_mut().try_for_each(|side| side.refresh(self.job))?;
+        self.sides.iter_mut().try_for_each(|side| side.refresh(self.progress))?;
         let (still_live, released) = self.retire(older)?;
         self.merge_streams(&still_live)?;
-        self.sides.iter_mut().try_for_each(|side| side.refresh(self.job))?;
+        self.sides.iter_mut().try_for_each(|side| side.refresh(self.progress))?;
 
         for (to, released) in released.iter().enumerate() {
             let outcome = self.settle_objects(to, &doubtful, released);
@@ -124,7 +128,7 @@ impl Pair<'_> {
     fn merge_streams(&mut self, streams: &[StreamId]) -> Result<()> {
         let outcomes = parallel_map(streams, |stream| {
             let mut received = Default::default();
-            (streams::merge(&self.sides, stream, &mut received, self.job), received)
+            (streams::merge(&self.sides, stream, &mut received, self.progress), received)
         });
         for (stream, (outcome, received)) in streams.iter().zip(outcomes) {
             for (total, part) in self.received.iter_mut().zip::<[Transfer; 2]>(received) {
@@ -151,7 +155,7 @@ impl Pair<'_> {
             {
                 let later = holder.catalog.successors(&old);
                 let outcome = match holder.may_change(&old) && !later.is_empty() {
-                    true => holder.record.retire(&old, &later, &holder.erasers.all, self.job),
+                    true => holder.record.retire(&old, &later, &holder.erasers.all, self.progress),
                     false => Ok(None),
                 };
                 if let Some(mentioned) = set_aside(outcome, &old, &mut self.problems)?.flatten() {
@@ -185,7 +189,7 @@ impl Pair<'_> {
     ) -> Result<()> {
         let (target, source) = (&self.sides[to].record, &self.sides[1 - to].record);
         let objects = source.objects()?;
-        let outcomes = parallel_map(&objects, |object| match self.job.check() {
+        let outcomes = parallel_map(&objects, |object| match self.progress.check() {
             Ok(()) if wanted(object) && target.check_object(*object).is_err() => {
                 target.copy_object(*object, source).map(|()| 1)
             }
@@ -211,7 +215,7 @@ impl Pair<'_> {
             side.record.scrub_side_files(&side.erasers, &mut self.problems)?;
         }
         if !self.received[to].retired.is_empty() {
-            side.record.purge_index(self.job)?;
+            side.record.purge_index(self.progress)?;
         }
         let is_wanting = |object: &ObjectRef| {
             !side.record.has_object(*object) && self.sides[1 - to].record.has_object(*object)
@@ -219,7 +223,7 @@ impl Pair<'_> {
         if released.is_empty() && !doubtful.iter().any(is_wanting) {
             return Ok(());
         }
-        let mentioned = side.record.mentioned_objects(self.job)?;
+        let mentioned = side.record.mentioned_objects(self.progress)?;
         released
             .difference(&mentioned)
             .try_for_each(|object| crate::files::remove_file(&side.record.object_path(*object)))?;
@@ -240,7 +244,7 @@ impl Pair<'_> {
         let mut authors = BTreeSet::new();
         for side in self.sides.iter().filter(|_| !doubtful.is_empty()) {
             let files = side.record.journal_files(&side.catalog);
-            let scan = side.record.scan(&files, "tombstones", self.job, |_, line| {
+            let scan = side.record.scan(&files, "tombstones", self.progress, |_, line| {
                 let claimed =
                     Json::parse_leniently(std::str::from_utf8(line.bytes).ok()?, |key| key == "id")
                         .ok()?;

@@ -7,9 +7,9 @@ use turnrecord_core::{Result, StreamId};
 
 use crate::catalog::Catalog;
 use crate::files::{Unsynced, not_regular};
-use crate::ledger::Ledger;
+use crate::ledger::TombstoneCache;
 use crate::maintain::retire::Erasers;
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 pub struct Replica {
     pub record: Record,
@@ -21,17 +21,28 @@ pub struct Replica {
     pub quarantined: OnceLock<()>,
     /// The owner whose streams no other copy may extend or retire here.
     guarded: Option<String>,
-    ledger: Ledger,
+    ledger: TombstoneCache,
 }
 
 impl Replica {
-    pub fn local(record: &Record, recover: bool, job: &Job) -> Result<Self> {
+    pub fn local(record: &Record, recover: bool, progress: &Progress) -> Result<Self> {
         let authority = record.authority()?;
         let guarded = authority.owner.clone().filter(|_| !recover);
-        Self::open(record.clone(), authority, guarded, record.ledger(&record.catalog()?, job)?, job)
+        Self::open(
+            record.clone(),
+            authority,
+            guarded,
+            record.ledger(&record.catalog()?, progress)?,
+            progress,
+        )
     }
 
-    pub fn other(record: Record, local: &Self, local_owner: &str, job: &Job) -> Result<Self> {
+    pub fn other(
+        record: Record,
+        local: &Self,
+        local_owner: &str,
+        progress: &Progress,
+    ) -> Result<Self> {
         let inside = [
             "streams",
             "objects",
@@ -65,28 +76,28 @@ impl Replica {
             None => local.authority.clone(),
         };
         // What it has derived is not trusted either, so its tombstones are found afresh.
-        Self::open(record, authority, guarded, Ledger::default(), job)
+        Self::open(record, authority, guarded, TombstoneCache::default(), progress)
     }
 
     fn open(
         record: Record,
         authority: Authority,
         guarded: Option<String>,
-        ledger: Ledger,
-        job: &Job,
+        ledger: TombstoneCache,
+        progress: &Progress,
     ) -> Result<Self> {
         let (catalog, unsynced, quarantined) = Default::default();
-        let erasers = Erasers::new(&Ledger::default(), authority.clone());
+        let erasers = Erasers::new(&TombstoneCache::default(), authority.clone());
         let mut replica =
             Self { record, authority, catalog, erasers, unsynced, quarantined, guarded, ledger };
-        replica.refresh(job).map(|()| replica)
+        replica.refresh(progress).map(|()| replica)
     }
 
     /// Puts what has arrived on disk, and takes it into account.
-    pub fn refresh(&mut self, job: &Job) -> Result<()> {
+    pub fn refresh(&mut self, progress: &Progress) -> Result<()> {
         self.unsynced.sync()?;
         self.catalog = self.record.catalog()?;
-        self.ledger.catch_up(&self.record, &self.catalog, job)?;
+        self.ledger.catch_up(&self.record, &self.catalog, progress)?;
         self.erasers = Erasers::new(&self.ledger, self.authority.clone());
         Ok(())
     }

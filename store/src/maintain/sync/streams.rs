@@ -8,13 +8,13 @@ use super::Transfer;
 use super::replica::Replica;
 use crate::files::{At as _, Unsynced};
 use crate::journal::{Appender, Journal, JournalLines};
-use crate::{Job, Record};
+use crate::{Progress, Record};
 
 pub fn merge(
     sides: &[Replica; 2],
     stream: &StreamId,
     received: &mut [Transfer; 2],
-    job: &Job,
+    progress: &Progress,
 ) -> Result<()> {
     if sides.iter().any(|side| side.refuses(stream)) {
         return Ok(());
@@ -22,7 +22,7 @@ pub fn merge(
     loop {
         let copies = [sides[0].record.journal(stream)?, sides[1].record.journal(stream)?];
         let decision = decide(copies[0].as_ref(), copies[1].as_ref())?;
-        job.advance(copies.iter().flatten().map(|copy| copy.end).sum())?;
+        progress.advance(copies.iter().flatten().map(|copy| copy.end).sum())?;
         let (to, source) = match (decision.action, &copies) {
             // A generation may be empty, and must arrive all the same.
             (Relation::Extend, [_, Some(source)]) | (Relation::Equal, [None, Some(source)]) => {
@@ -42,7 +42,7 @@ pub fn merge(
             }
             (Relation::Damaged, [Some(ours), Some(theirs)]) => {
                 let mend = |side: usize, other| {
-                    sides[side].record.mend(stream, other, &sides[side].erasers.all, job)
+                    sides[side].record.mend(stream, other, &sides[side].erasers.all, progress)
                 };
                 let Some(side) =
                     (if mend(0, theirs)? { Some(0) } else { mend(1, ours)?.then_some(1) })
@@ -75,7 +75,7 @@ pub fn merge(
             &extension,
             &mut received[to].turns,
             &sides[to].unsynced,
-            job,
+            progress,
         );
     }
 }
@@ -108,12 +108,12 @@ impl Record {
         extension: &Extension<'_>,
         turns: &mut u64,
         unsynced: &Unsynced,
-        job: &Job,
+        progress: &Progress,
     ) -> Result<()> {
         let Extension { stream, target, source, shared } = *extension;
         target.map(Journal::check_framing).transpose()?;
         let lock = self.lock_stream(stream)?;
-        if self.journal(stream)?.map(|now| now.stamp) != target.map(|journal| journal.stamp) {
+        if self.journal(stream)?.map(|now| now.state) != target.map(|journal| journal.state) {
             bail!(LockTimeout, "the stream was written during the merge; try again");
         }
         let mut appender = Appender::new(lock, target, unsynced)?;
@@ -123,7 +123,7 @@ impl Record {
                 lines.next()?;
             }
             while let Some(line) = lines.next()? {
-                job.check()?;
+                progress.check()?;
                 if let Some(fault) = Entry::read(line.bytes).fault() {
                     return Err(fault.about(format_args!(
                         "{}, byte {}",
@@ -167,11 +167,11 @@ impl Record {
 
     /// Merges one copy of `stream` held in memory, and returns how many turns it added. The
     /// caller vouches for the copy, so it may extend this machine's own streams too.
-    pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, job: &Job) -> Result<u64> {
+    pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, progress: &Progress) -> Result<u64> {
         let stream = &stream.parse()?;
         let lines = turnrecord_core::plan::sync::sound_lines(turns)
             .map_err(|error| error.about(format_args!("foreign copy of {stream}")))?;
-        let _exclusive = self.lock_root(job)?;
+        let _exclusive = self.lock_root(progress)?;
         let source = Journal::temporary(self.root(), |out| {
             lines.iter().try_for_each(|line| writeln!(out, "{line}")).at(self.root())
         })?;
@@ -181,7 +181,7 @@ impl Record {
         let newest = self.resolve(stream)?;
         match (decision.action, &target) {
             (Relation::Extend, None)
-                if newest != *stream && self.supersedes(&newest, &source, job)? => {}
+                if newest != *stream && self.supersedes(&newest, &source, progress)? => {}
             (Relation::Extend, _) => {
                 let extension = Extension {
                     stream,
@@ -189,7 +189,7 @@ impl Record {
                     source: &source,
                     shared: decision.shared,
                 };
-                self.extend(&extension, &mut added, &unsynced, job)?;
+                self.extend(&extension, &mut added, &unsynced, progress)?;
             }
             (Relation::Diverged, Some(ours)) => {
                 return Err(self.quarantine_both(stream, ours, &source, decision.shared)?);
@@ -202,12 +202,12 @@ impl Record {
         unsynced.sync().map(|()| added)
     }
 
-    fn supersedes(&self, new: &StreamId, old: &Journal, job: &Job) -> Result<bool> {
+    fn supersedes(&self, new: &StreamId, old: &Journal, progress: &Progress) -> Result<bool> {
         let Some(new) = self.journal(new)? else { return Ok(false) };
         turnrecord_core::lineage::is_superseded(
             &mut old.lines(),
             &mut new.lines(),
-            &self.tombstones(job)?,
+            &self.tombstones(progress)?,
         )
     }
 }
