@@ -6,10 +6,11 @@ use std::time::Duration;
 use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi::{Env, Task};
 use napi_derive::napi;
+use turnrecord::calls;
 use turnrecord_core::Result;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_store::{
-    Environment, LockPatience, Progress, Record, TranscriptRoot, calls, list_transcripts,
+    Environment, LockPatience, Progress, Record, TranscriptRoot, list_transcripts,
 };
 
 use crate::{guard, report};
@@ -24,13 +25,13 @@ fn perform(
     progress: &Progress,
 ) -> Result<Vec<u8>> {
     let text = match name {
-        "transcript" => return record.call_restore(subject, input, progress),
-        "import" => record.call_import(data, input, progress),
+        "transcript" => return calls::call_restore(record, subject, input, progress),
+        "import" => calls::call_import(record, data, input, progress),
         "verify_turns" => calls::verify_turns(&calls::parse_each(input, progress)?, progress),
         "verification_statuses" => {
             calls::verification_statuses(&calls::parse_each(input, progress)?, progress)
         }
-        _ => record.call(name, subject, input, progress),
+        _ => calls::call(record, name, subject, input, progress),
     };
     text.map(String::into_bytes)
 }
@@ -129,8 +130,7 @@ impl NativeRecord {
     #[napi]
     pub fn iterate(&self, name: String, subject: String) -> napi::Result<NativeTurns> {
         guard(|| {
-            self.0
-                .call_iterate(&name, &subject, &Progress::default())
+            calls::call_iterate(&self.0, &name, &subject, &Progress::default())
                 .map(|turns| NativeTurns(Some(turns)))
         })
     }

@@ -5,8 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use turnrecord::calls;
 use turnrecord_core::{Json, Result};
-use turnrecord_store::{Environment, Progress, calls};
+use turnrecord_store::{Environment, Progress};
 
 use crate::convert::{
     self, Failure, Object, Outcome, bytes, guard, optional_text, text, text_or_bytes,
@@ -109,7 +110,7 @@ impl Record {
     ) -> Outcome<String> {
         guard(|| {
             let (py, subject, input) = (subject.py(), text(subject)?, options(input)?);
-            watched(py, progress, |progress| self.0.call(name, subject, &input, progress))
+            watched(py, progress, |progress| calls::call(&self.0, name, subject, &input, progress))
         })
     }
 
@@ -135,7 +136,7 @@ impl Record {
     ) -> Outcome<String> {
         guard(|| {
             let (py, file, input) = (file.py(), text_or_bytes(file)?, options(input)?);
-            watched(py, progress, |progress| self.0.call_import(&file, &input, progress))
+            watched(py, progress, |progress| calls::call_import(&self.0, &file, &input, progress))
         })
     }
 
@@ -147,7 +148,7 @@ impl Record {
     ) -> Outcome<Bound<'py, PyBytes>> {
         guard(|| {
             let (py, thread, input) = (thread.py(), text(thread)?, options(input)?);
-            watched(py, progress, |progress| self.0.call_restore(thread, &input, progress))
+            watched(py, progress, |progress| calls::call_restore(&self.0, thread, &input, progress))
                 .map(|bytes| PyBytes::new(py, &bytes))
         })
     }
@@ -155,7 +156,7 @@ impl Record {
     fn iterate(&self, name: &str, subject: &Object<'_>) -> Outcome<Turns> {
         guard(|| {
             let (py, subject) = (subject.py(), text(subject)?);
-            watched(py, None, |progress| self.0.call_iterate(name, subject, progress))
+            watched(py, None, |progress| calls::call_iterate(&self.0, name, subject, progress))
                 .map(|turns| Turns(Mutex::new(turns)))
         })
     }

@@ -5,8 +5,9 @@ use std::os::unix::ffi::OsStrExt as _;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
+use turnrecord::calls;
+use turnrecord::calls::Turns;
 use turnrecord_core::{Error, Result, error};
-use turnrecord_store::calls::{self, Turns};
 use turnrecord_store::{Environment, Progress, Record};
 
 use crate::boundary::{bytes, guard, optional_text, text, tr_buffer, tr_status};
@@ -65,11 +66,12 @@ unsafe fn call(
     progress: *const tr_progress,
 ) -> Result<tr_buffer> {
     let record = opened(record)?;
-    watched(progress, |progress| record.call(name, subject, input, progress)).map(tr_buffer::new)
+    watched(progress, |progress| calls::call(record, name, subject, input, progress))
+        .map(tr_buffer::new)
 }
 
 unsafe fn iterate(record: *const tr_record, name: &str, subject: &str) -> Result<*mut tr_turns> {
-    let turns = opened(record)?.call_iterate(name, subject, &Progress::default())?;
+    let turns = calls::call_iterate(opened(record)?, name, subject, &Progress::default())?;
     Ok(Box::into_raw(Box::new(tr_turns(Mutex::new(turns)))))
 }
 
@@ -179,7 +181,7 @@ pub unsafe extern "C" fn tr_record_import(
     guard(out, error, || {
         let (record, file, options) =
             (opened(record)?, bytes(file, file_len)?, options_of(options, options_len)?);
-        watched(progress, |progress| record.call_import(file, options, progress))
+        watched(progress, |progress| calls::call_import(record, file, options, progress))
             .map(tr_buffer::new)
     })
 }
@@ -337,7 +339,7 @@ pub unsafe extern "C" fn tr_record_transcript(
     guard(out, error, || {
         let (record, thread, options) =
             (opened(record)?, text(thread, thread_len)?, options_of(options, options_len)?);
-        watched(progress, |progress| record.call_restore(thread, options, progress))
+        watched(progress, |progress| calls::call_restore(record, thread, options, progress))
             .map(tr_buffer::new)
     })
 }

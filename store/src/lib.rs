@@ -17,41 +17,52 @@
 //! # Ok::<(), turnrecord_core::Error>(())
 //! ```
 
-mod append;
-mod cache;
-pub mod calls;
-mod capture;
-mod catalog;
+mod fs;
+
+mod parallel;
+
+mod progress;
+
+mod layout;
+
 mod config;
-mod environment;
-mod files;
-mod import;
-mod index;
-mod job;
-mod journal;
-mod ledger;
-mod maintain;
-mod objects;
-mod read;
+
+mod storage;
+
+mod derived;
+
+mod snapshot;
+
+mod transaction;
+
+mod sources;
+
+mod ops;
+
 mod record;
 
-pub use append::Appended;
-pub use capture::{
-    CaptureOptions, CaptureStatus, Captured, HomeCapture, HomeSession, HomeStatus, LogCounts,
-    SourceCounts, Span, StreamCount, TranscriptRoot, Unattributed, list_transcripts,
-};
+pub use config::environment::Environment;
 pub use config::{Config, generate_key};
-pub use environment::Environment;
-pub use files::{At, Problem, replace_file};
-pub use import::{ImportKind, ImportOptions, Imported};
-pub use index::Counts;
-pub use job::{Progress, Stage, parallel_map};
-pub use journal::{LockPatience, StreamLines};
-pub use maintain::{
-    Compacted, ForgetOptions, Forgotten, ForgottenTurn, Synced, Transfer, Verified,
+pub use derived::index::Counts;
+pub use fs::{At, Problem, replace_file};
+pub use ops::append::Appended;
+pub use ops::capture::{
+    CaptureOptions, Captured, HomeCapture, HomeSession, HomeStatus, LogCounts, SourceCounts, Span,
+    TranscriptRoot, Unattributed, list_transcripts,
 };
-pub use read::{
-    Hit, Order, RestoreOptions, Restored, SearchOptions, SearchResults, SessionOptions,
-    SessionSummary, Sort, StoredLine, Thread, Window, WindowBounds, WindowTurn,
-};
+pub use ops::compact::Compacted;
+pub use ops::forget::{ForgetOptions, Forgotten, ForgottenTurn};
+pub use ops::import::{ImportKind, ImportOptions, Imported};
+pub use ops::raw::StoredLine;
+pub use ops::restore::{RestoreOptions, Restored};
+pub use ops::search::{Hit, SearchOptions, SearchResults, Sort};
+pub use ops::sessions::{SessionOptions, SessionSummary};
+pub use ops::status::{CaptureStatus, StreamCount};
+pub use ops::sync::{Synced, Transfer};
+pub use ops::thread::{Order, Thread};
+pub use ops::verify::Verified;
+pub use ops::window::{Window, WindowBounds, WindowTurn};
+pub use progress::{Progress, Stage};
 pub use record::Record;
+pub use storage::journal::StreamLines;
+pub use storage::lock::LockPatience;

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use turnrecord_core::{Result, StreamId, bail};
 
-use crate::append::KnownStreams;
-use crate::files::{At as _, create_folder};
-use crate::journal::{FolderLock, LockPatience};
+use crate::fs::{At as _, create_folder};
+use crate::layout::JOURNAL_FILE;
+use crate::ops::append::KnownStreams;
+use crate::storage::lock::{FolderLock, LockPatience};
 use crate::{Environment, Progress};
-
-pub(crate) const JOURNAL_FILE: &str = "journal.jsonl";
 
 /// A record on disk. Opening one touches nothing, and it is safe to share between threads.
 #[derive(Clone)]

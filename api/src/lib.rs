@@ -1,0 +1,3 @@
+//! The calls that the command and every binding share.
+
+pub mod calls;

@@ -1,0 +1,160 @@
+//! The index's one commit point: its segments, and what they cover of each journal.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use turnrecord_core::turn::journal;
+use turnrecord_core::{Result, StreamId};
+
+use crate::Record;
+use crate::derived::cache;
+use crate::fs::{At as _, Problem, files_in, remove_file};
+use crate::storage::catalog::Catalog;
+use crate::storage::journal::{FileState, Position};
+
+const FILE: &str = "manifest";
+
+/// What the lines of a journal add up to. Text is given by offset, and read when it is shown.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub turns: u64,
+    pub docs: u64,
+    pub has_tombstones: bool,
+    /// The first line that is not JSON.
+    pub damage: Option<u64>,
+    pub session: Option<String>,
+    pub folder: Option<String>,
+    /// The latest instant, in microseconds.
+    pub latest: Option<i64>,
+    pub prompt: Option<u64>,
+    pub title: Option<u64>,
+}
+
+impl Summary {
+    /// Adds the summary of the lines that follow.
+    pub fn extend(&mut self, later: Self) {
+        self.turns += later.turns;
+        self.docs += later.docs;
+        self.has_tombstones |= later.has_tombstones;
+        self.damage = self.damage.or(later.damage);
+        self.session = self.session.take().or(later.session);
+        self.folder = self.folder.take().or(later.folder);
+        self.latest = self.latest.max(later.latest);
+        self.prompt = self.prompt.or(later.prompt);
+        self.title = later.title.or(self.title);
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Indexed {
+    /// What its documents call the journal. A journal that is indexed again gets a new number,
+    /// which kills the old documents.
+    pub number: u64,
+    pub position: Position,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Segment {
+    pub id: String,
+    pub docs: u32,
+    /// Its files, and how they stood when they were committed.
+    pub files: Vec<(String, FileState)>,
+}
+
+impl Segment {
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(|(_, state)| state.length).sum()
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub journals: BTreeMap<StreamId, Indexed>,
+    pub segments: Vec<Segment>,
+    pub next_number: u64,
+    /// Journals that could not be read this time.
+    #[serde(skip)]
+    pub unreadable: Vec<Problem>,
+}
+
+impl Manifest {
+    /// The committed manifest, or an empty one if it or any of its files is damaged.
+    pub fn load(folder: &Path) -> Self {
+        let is_intact = |(name, state): &(String, FileState)| {
+            fs::metadata(folder.join(name)).is_ok_and(|now| FileState::from(&now) == *state)
+        };
+        // A second try, since a writer removes merged segments just after it commits.
+        let intact = |_| {
+            cache::load(&folder.join(FILE)).filter(|all: &Self| {
+                all.segments.iter().flat_map(|segment| &segment.files).all(is_intact)
+            })
+        };
+        (0..2).find_map(intact).unwrap_or_default()
+    }
+
+    /// Commits, then removes the files that no segment needs. The caller holds the folder's lock.
+    pub fn commit(&mut self, folder: &Path) -> Result<()> {
+        let files = files_in(folder)?;
+        let name_of =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        for segment in self.segments.iter_mut().filter(|segment| segment.files.is_empty()) {
+            for path in files.iter().filter(|path| name_of(path).starts_with(&segment.id)) {
+                segment.files.push((name_of(path), FileState::from(&fs::metadata(path).at(path)?)));
+            }
+        }
+        cache::save(&folder.join(FILE), self)?;
+        let needed: HashSet<_> = self
+            .segments
+            .iter()
+            .flat_map(|segment| &segment.files)
+            .map(|(name, _)| name.as_str())
+            .chain([FILE])
+            .collect();
+        files
+            .iter()
+            .filter(|path| !needed.contains(name_of(path).as_str()))
+            .try_for_each(|path| remove_file(path))
+    }
+
+    pub fn covers(&self, catalog: &Catalog) -> bool {
+        self.journals
+            .iter()
+            .map(|(stream, indexed)| (stream, &indexed.position.state))
+            .eq(&catalog.journals)
+    }
+
+    /// About how many bytes are left to index.
+    pub fn backlog(&self, catalog: &Catalog) -> u64 {
+        let indexed =
+            |stream| self.journals.get(stream).map_or(0, |indexed: &Indexed| indexed.position.end);
+        catalog
+            .journals
+            .iter()
+            .map(|(stream, state)| state.length.saturating_sub(indexed(stream)))
+            .sum()
+    }
+
+    /// The documents of journals as they are, and of journals that have gone or were indexed again.
+    pub fn live_and_dead_docs(&self) -> (u64, u64) {
+        let live = self.journals.values().map(|indexed| indexed.summary.docs).sum();
+        (
+            live,
+            self.segments
+                .iter()
+                .map(|segment| u64::from(segment.docs))
+                .sum::<u64>()
+                .saturating_sub(live),
+        )
+    }
+
+    pub fn problems(&self, record: &Record, catalog: &Catalog) -> Vec<Problem> {
+        let damaged = self.journals.iter().filter_map(|(stream, indexed)| {
+            let damage = journal::interior_damage(indexed.summary.damage?);
+            Some(Problem::new(stream, &damage.about(record.journal_path(stream).display())))
+        });
+        damaged.chain(self.unreadable.iter().chain(&catalog.problems).cloned()).collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! The index's fields. A document is one piece of a turn's text, or a turn that has none.
+
+use std::path::Path;
+
+use tantivy::index::SegmentId;
+use tantivy::schema::{
+    FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
+};
+use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+use tantivy::{Directory as _, Index, IndexMeta};
+use turnrecord_core::search::Words;
+use turnrecord_core::{Result, TurnId};
+
+use super::failure;
+use super::manifest::Segment;
+use super::segment_directory::SegmentDirectory;
+
+pub const TEXT: Field = Field::from_field_id(0);
+/// Exact values, each behind a [`Tag`]'s letter.
+pub const TAGS: Field = Field::from_field_id(1);
+/// The first eight bytes of the id that the turn claims, on its first document.
+pub const ID: Field = Field::from_field_id(2);
+pub const JOURNAL: Field = Field::from_field_id(3);
+pub const OFFSET: Field = Field::from_field_id(4);
+/// Which piece of the turn's text.
+pub const PART: Field = Field::from_field_id(5);
+/// The turn's instant in microseconds.
+pub const TIME: Field = Field::from_field_id(6);
+
+/// Tantivy drops a longer term, so a longer value is cut. Hits are checked against the turn anyway.
+const MAX_TAG: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub enum Tag {
+    Kind = b'k' as isize,
+    From = b'f' as isize,
+    Role = b'r' as isize,
+    Source = b's' as isize,
+    Thread = b't' as isize,
+}
+
+impl Tag {
+    pub fn with(self, value: &str) -> String {
+        let mut tag = String::from(char::from(self as u8));
+        tag.push_str(&value[..value.floor_char_boundary(MAX_TAG)]);
+        tag
+    }
+}
+
+pub fn id_key(id: TurnId) -> u64 {
+    u64::from_be_bytes(*id.0.0.first_chunk().expect("a digest has 32 bytes"))
+}
+
+/// In the order of the constants above.
+fn schema() -> Schema {
+    let text = |tokenizer, option, has_lengths| {
+        let indexing =
+            TextFieldIndexing::default().set_tokenizer(tokenizer).set_index_option(option);
+        TextOptions::default().set_indexing_options(indexing.set_fieldnorms(has_lengths))
+    };
+    let mut schema = Schema::builder();
+    schema.add_text_field("text", text("words", IndexRecordOption::WithFreqsAndPositions, true));
+    schema.add_text_field("tags", text("raw", IndexRecordOption::Basic, false));
+    schema.add_u64_field("id", INDEXED);
+    schema.add_u64_field("journal", FAST);
+    schema.add_u64_field("offset", FAST);
+    schema.add_u64_field("part", FAST);
+    schema.add_i64_field("time", FAST);
+    schema.build()
+}
+
+/// A tantivy index made of `segments`.
+pub fn open(directory: &SegmentDirectory, segments: &[Segment]) -> Result<Index> {
+    let mut meta = IndexMeta::with_schema(schema());
+    meta.index_settings.docstore_compress_dedicated_thread = false;
+    let write = |meta: &IndexMeta| {
+        directory.atomic_write(Path::new("meta.json"), &serde_json::to_vec(meta)?)
+    };
+    write(&meta).map_err(failure)?;
+    let index = Index::open(directory.clone()).map_err(failure)?;
+    index.tokenizers().register("words", WordTokenizer::default());
+    for segment in segments {
+        let id = SegmentId::from_uuid_string(&segment.id).map_err(failure)?;
+        meta.segments.push(index.new_segment_meta(id, segment.docs));
+    }
+    write(&meta).map_err(failure)?;
+    Ok(index)
+}
+
+#[derive(Clone, Default)]
+struct WordTokenizer(Token);
+
+struct WordStream<'t> {
+    words: Words<'t>,
+    token: &'t mut Token,
+}
+
+impl Tokenizer for WordTokenizer {
+    type TokenStream<'t> = WordStream<'t>;
+
+    fn token_stream<'t>(&'t mut self, text: &'t str) -> WordStream<'t> {
+        self.0.reset();
+        WordStream { words: Words::new(text), token: &mut self.0 }
+    }
+}
+
+impl TokenStream for WordStream<'_> {
+    fn advance(&mut self) -> bool {
+        self.token.position = self.token.position.wrapping_add(1);
+        self.words.next_into(&mut self.token.text).is_some()
+    }
+
+    fn token(&self) -> &Token {
+        self.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        self.token
+    }
+}

@@ -1,0 +1,243 @@
+//! File plumbing: private modes, atomic replacement, durability, and errors that name their path.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Write as _};
+use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, mem};
+
+use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
+use turnrecord_core::{Code, Error, Result, StreamId, error};
+
+use crate::layout::JOURNAL_FILE;
+
+/// Names the path in an I/O error.
+pub trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+
+    /// As [`At::at`], but a path that does not exist is no error.
+    fn if_found(self, path: &Path) -> Result<Option<T>>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| {
+            let cause = cause.into();
+            let code = if cause.kind() == ErrorKind::AlreadyExists {
+                Code::AlreadyExists
+            } else {
+                Code::Io
+            };
+            Error::new(code, format!("{}: {cause}", path.display()))
+        })
+    }
+
+    fn if_found(self, path: &Path) -> Result<Option<T>> {
+        match self.map_err(Into::into) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+            outcome => outcome.map(Some).at(path),
+        }
+    }
+}
+
+/// A file, stream or object that could not be handled, while the others were.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub subject: String,
+    pub code: String,
+    /// The whole story, subject included.
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(subject: impl fmt::Display, error: &Error) -> Self {
+        let (subject, message) = (subject.to_string(), error.to_string());
+        let message =
+            if message.contains(&subject) { message } else { format!("{subject}: {message}") };
+        Self { subject, code: error.code().name().to_owned(), message }
+    }
+}
+
+/// Sets `outcome`'s failure aside so that the work goes on, unless the work was cancelled.
+pub fn set_aside<T>(
+    outcome: Result<T>,
+    subject: impl fmt::Display,
+    problems: &mut Vec<Problem>,
+) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.code() != Code::Cancelled => {
+            problems.push(Problem::new(subject, &error));
+            Ok(None)
+        }
+        outcome => outcome.map(Some),
+    }
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).at(path)
+}
+
+/// Options for a file inside a record: private, never through a symlink, never stuck on a FIFO.
+pub fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
+    options
+}
+
+/// Opens a regular file inside a record for reading, if it exists.
+pub fn open_regular(path: &Path) -> Result<Option<(File, Metadata)>> {
+    let Some(file) = private().read(true).open(path).if_found(path)? else { return Ok(None) };
+    let metadata = file.metadata().at(path)?;
+    if !metadata.is_file() {
+        return Err(not_regular(path));
+    }
+    Ok(Some((file, metadata)))
+}
+
+pub fn not_regular(path: &Path) -> Error {
+    error!(Io, "{}: not a regular file or folder, so it is left alone", path.display())
+}
+
+/// The entries of `folder` in order of name; none if it does not exist.
+pub fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
+    let Some(entries) = fs::read_dir(folder).if_found(folder)? else { return Ok(Vec::new()) };
+    let mut entries = entries.collect::<io::Result<Vec<_>>>().at(folder)?;
+    entries.sort_by_cached_key(fs::DirEntry::file_name);
+    Ok(entries)
+}
+
+/// The regular files in `folder`.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let regular = entries(folder)?
+        .into_iter()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    Ok(regular.map(|entry| entry.path()).collect())
+}
+
+pub fn remove_file(path: &Path) -> Result<()> {
+    fs::remove_file(path).if_found(path).map(drop)
+}
+
+/// What the names of half-written files start with. A killed process may leave one.
+pub const DRAFT_PREFIX: &str = ".draft-";
+
+/// A file that takes its name only once it is whole and on disk.
+pub struct Draft {
+    file: io::BufWriter<tempfile::NamedTempFile>,
+    path: PathBuf,
+}
+
+impl Draft {
+    pub fn of(path: &Path) -> Result<Self> {
+        create_folder(folder_of(path))?;
+        let file =
+            tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder_of(path)).at(path)?;
+        Ok(Self { file: io::BufWriter::with_capacity(64 << 10, file), path: path.to_owned() })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).at(&self.path)
+    }
+
+    pub fn write_line(&mut self, line: &[u8]) -> Result<()> {
+        self.write(line).and_then(|()| self.write(b"\n"))
+    }
+
+    /// Takes the name, in place of any file that has it.
+    pub fn replace(self) -> Result<()> {
+        self.finish(|file, path| file.persist(path))
+    }
+
+    /// Takes the name, unless a file has it.
+    pub fn create(self) -> Result<()> {
+        self.finish(|file, path| file.persist_noclobber(path))
+    }
+
+    fn finish(
+        self,
+        name: fn(tempfile::NamedTempFile, &Path) -> Result<File, tempfile::PersistError>,
+    ) -> Result<()> {
+        let file = self.file.into_inner().at(&self.path)?;
+        file.as_file().sync_all().at(&self.path)?;
+        name(file, &self.path).at(&self.path)?;
+        sync(folder_of(&self.path))
+    }
+}
+
+impl io::Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// Writes `path` atomically. A file that exists keeps its mode, and a symlink stays one.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = match fs::canonicalize(path).if_found(path)? {
+        Some(target) => target,
+        None => {
+            fs::read_link(path).map_or_else(|_| path.to_owned(), |link| folder_of(path).join(link))
+        }
+    };
+    let mut draft = Draft::of(&target)?;
+    if let Some(old) = fs::metadata(&target).if_found(path)? {
+        draft.file.get_ref().as_file().set_permissions(old.permissions()).at(path)?;
+    }
+    draft.write(bytes)?;
+    draft.replace()
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).at(path)
+}
+
+/// Files and folders that were written and are not yet known to be on disk.
+#[derive(Default)]
+pub struct Unsynced(Mutex<Vec<PathBuf>>);
+
+impl Unsynced {
+    pub fn add(&self, path: &Path) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+    }
+
+    /// The streams whose journals are among them.
+    pub fn streams(&self) -> Vec<StreamId> {
+        let paths = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let journals = paths.iter().filter(|path| path.ends_with(JOURNAL_FILE));
+        journals.filter_map(|path| folder_of(path).file_name()?.to_str()?.parse().ok()).collect()
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        let mut paths = mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        paths.sort();
+        paths.dedup();
+        let Some(last) = paths.pop() else { return Ok(()) };
+        // After a backlog, one flush of the file system beats thousands of small ones.
+        #[cfg(target_os = "linux")]
+        if paths.len() > 64 {
+            return rustix::fs::syncfs(File::open(&last).at(&last)?).at(&last);
+        }
+        for path in &paths {
+            // On macOS only the last, `sync_all`, also empties the drive's cache.
+            File::open(path).and_then(|file| Ok(rustix::fs::fsync(file)?)).at(path)?;
+        }
+        sync(&last)
+    }
+}
+
+/// `path` with its symlinks resolved, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real_path(parent).join(name),
+        _ => path.to_owned(),
+    })
+}

@@ -1,0 +1,259 @@
+//! Finds transcripts, without opening any.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fs::{self, DirEntry};
+use std::os::unix::fs::MetadataExt as _;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use turnrecord_core::harness::{HARNESSES, Harness, Root, Session, transcript_stem};
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::{Result, error, harness};
+
+use crate::Environment;
+use crate::derived::cursors::SourceState;
+use crate::fs::{At as _, Problem, entries, not_regular, set_aside};
+
+/// A folder of one harness's transcripts, or a single transcript.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TranscriptRoot {
+    pub source: String,
+    pub path: PathBuf,
+}
+
+/// A transcript that is not ignored.
+pub struct TranscriptFile {
+    pub harness: &'static dyn Harness,
+    pub id: String,
+    pub path: PathBuf,
+    pub state: SourceState,
+}
+
+impl TranscriptFile {
+    pub fn session(&self) -> Session {
+        Session::new(self.harness, &self.id)
+    }
+
+    pub fn key(&self) -> Cow<'_, str> {
+        self.path.to_string_lossy()
+    }
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    pub roots: Vec<PathBuf>,
+    pub files: Vec<TranscriptFile>,
+    /// The source of each ignored file.
+    pub ignored: Vec<&'static str>,
+    pub problems: Vec<Problem>,
+}
+
+impl Environment {
+    /// Where the harnesses keep transcripts on this machine, whether or not the folders exist yet.
+    pub fn transcript_roots(&self) -> Result<Vec<TranscriptRoot>> {
+        let mut roots = Vec::new();
+        for harness in HARNESSES {
+            for root in harness.roots() {
+                for path in self.folders_of(*root)? {
+                    let root = TranscriptRoot { source: harness.source().to_owned(), path };
+                    if !roots.contains(&root) {
+                        roots.push(root);
+                    }
+                }
+            }
+        }
+        Ok(roots)
+    }
+
+    pub(crate) fn folders_of(&self, root: Root) -> Result<Vec<PathBuf>> {
+        let home = self.home()?;
+        Ok(match root {
+            Root::Home(path) => vec![home.join(path)],
+            Root::Variable { name, path } => {
+                self.path(name).map(|folder| folder.join(path)).into_iter().collect()
+            }
+            Root::EachInHome { prefix, path } => {
+                let named = entries(&home)?
+                    .into_iter()
+                    .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+                named
+                    .map(|entry| entry.path())
+                    .filter(|folder| folder.is_dir())
+                    .map(|folder| folder.join(path))
+                    .collect()
+            }
+        })
+    }
+
+    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
+        Ignore::new(patterns, &self.home().unwrap_or_default().to_string_lossy())
+    }
+
+    pub fn comm_log_folder(&self) -> Result<PathBuf> {
+        Ok(self.home()?.join(".config/aw/logs"))
+    }
+}
+
+/// The transcripts under `roots`, whatever any ignore list says.
+pub fn list_transcripts(roots: &[TranscriptRoot]) -> Result<Vec<PathBuf>> {
+    let found = discover(&Environment::default(), roots, &Ignore::new(Vec::new(), "")?)?;
+    Ok(found.files.into_iter().map(|file| file.path).collect())
+}
+
+pub fn discover(
+    environment: &Environment,
+    roots: &[TranscriptRoot],
+    ignore: &Ignore,
+) -> Result<Discovery> {
+    let mut found = Discovery::default();
+    // One folder may be reached by several paths, and a pattern may name any of them.
+    let mut aliases: Vec<(&'static dyn Harness, PathBuf, Vec<PathBuf>)> = Vec::new();
+    for root in roots {
+        let (harness, path) =
+            (harness::named(&root.source)?, environment.resolve(root.path.clone()));
+        let real = fs::canonicalize(&path).if_found(&path);
+        let Some(real) = set_aside(real, path.display(), &mut found.problems)?.flatten() else {
+            continue;
+        };
+        match aliases
+            .iter_mut()
+            .find(|(other, same, _)| other.source() == harness.source() && *same == real)
+        {
+            Some((_, _, paths)) => paths.push(path),
+            None => aliases.push((harness, real, vec![path])),
+        }
+    }
+    for (harness, real, paths) in &aliases {
+        let mut walk = Walk {
+            harness: *harness,
+            aliases: paths,
+            ignore,
+            visited: HashSet::new(),
+            found: &mut found,
+        };
+        let outcome = match paths[0].file_name() {
+            Some(name) if !real.is_dir() => {
+                walk.file(&[], &name.to_string_lossy(), paths[0].clone(), None)
+            }
+            _ => walk.folder(&paths[0], &[]),
+        };
+        set_aside(outcome, paths[0].display(), &mut found.problems)?;
+        found.roots.push(paths[0].clone());
+    }
+    Ok(found)
+}
+
+struct Walk<'w> {
+    harness: &'static dyn Harness,
+    aliases: &'w [PathBuf],
+    ignore: &'w Ignore,
+    /// Folders entered through a symlink, each entered once.
+    visited: HashSet<(u64, u64)>,
+    found: &'w mut Discovery,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, path: &Path, folders: &[&str]) -> Result<()> {
+        for entry in &entries(path)? {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            // A harness that compresses a file removes the plain one last.
+            let has_plain_twin =
+                name.strip_suffix(".zst").is_some_and(|plain| path.join(plain).exists());
+            if !has_plain_twin {
+                let outcome = self.entry(entry, &name, folders);
+                if outcome.is_err() {
+                    set_aside(outcome, entry.path().display(), &mut self.found.problems)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, entry: &DirEntry, name: &str, folders: &[&str]) -> Result<()> {
+        let path = entry.path();
+        let kind = entry.file_type().at(&path)?;
+        if transcript_stem(name).is_some() && !kind.is_dir() {
+            return self.file(folders, name, path, Some(entry).filter(|_| !kind.is_symlink()));
+        }
+        let inner = [folders, &[name]].concat();
+        if kind.is_file() || !self.harness.descends(&inner) {
+            return Ok(());
+        }
+        if kind.is_symlink() {
+            let Some(target) = fs::metadata(&path).if_found(&path)?.filter(fs::Metadata::is_dir)
+            else {
+                return Ok(());
+            };
+            let real = fs::canonicalize(&path).at(&path)?;
+            if fs::canonicalize(crate::fs::folder_of(&path)).at(&path)?.starts_with(&real) {
+                return Err(error!(Io, "{}: a symlink loop", path.display()));
+            }
+            if !self.visited.insert((target.dev(), target.ino())) {
+                return Ok(());
+            }
+        } else if !kind.is_dir() {
+            return Ok(());
+        }
+        self.folder(&path, &inner)
+    }
+
+    /// `entry` is given where the file is no symlink, as it is quicker to ask.
+    fn file(
+        &mut self,
+        folders: &[&str],
+        name: &str,
+        path: PathBuf,
+        entry: Option<&DirEntry>,
+    ) -> Result<()> {
+        let Some(id) =
+            transcript_stem(name).and_then(|stem| self.harness.session_id(folders, stem))
+        else {
+            return Ok(());
+        };
+        if self.is_ignored(folders, name, &id, &path) {
+            self.found.ignored.push(self.harness.source());
+            return Ok(());
+        }
+        let metadata = match entry {
+            Some(entry) => entry.metadata().if_found(&path)?,
+            None => Some(fs::metadata(&path).at(&path)?),
+        };
+        match metadata {
+            Some(metadata) if !metadata.is_file() => return Err(not_regular(&path)),
+            Some(metadata) => self.found.files.push(TranscriptFile {
+                harness: self.harness,
+                id,
+                path,
+                state: (&metadata).into(),
+            }),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Tries every spelling of the file, since the list must not fail open.
+    fn is_ignored(&self, folders: &[&str], name: &str, id: &str, path: &Path) -> bool {
+        if self.ignore.patterns().is_empty() {
+            return false;
+        }
+        let below_root: PathBuf = folders.iter().chain([&name]).collect();
+        let by_alias = self.aliases.iter().skip(1).map(|root| root.join(&below_root));
+        let mut paths = [path.to_owned()].into_iter().chain(by_alias).chain(fs::canonicalize(path));
+        let names = [
+            Some(name),
+            name.strip_suffix(".zst"),
+            transcript_stem(name),
+            Some(id),
+            self.harness.parent(id),
+        ];
+        paths.any(|path| {
+            let path = path.to_string_lossy();
+            let plain = path.strip_suffix(".zst").unwrap_or(&path);
+            self.ignore.ignores(&path, names.into_iter().flatten())
+                || self.ignore.ignores(plain, [])
+        })
+    }
+}

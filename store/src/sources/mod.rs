@@ -1,0 +1,4 @@
+//! The files that capture reads.
+
+pub mod discover;
+pub mod transcript;

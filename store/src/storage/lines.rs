@@ -1,0 +1,161 @@
+//! Splits a file into lines without copying them, in memory bounded by the longest.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek as _};
+use std::ops::Range;
+use std::os::unix::fs::FileExt as _;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use turnrecord_core::{Result, bail};
+
+use crate::fs::At as _;
+
+/// Reads start small, for a reader that wants one line, and double while it goes on.
+const FIRST_READ: usize = 16 << 10;
+const LARGEST_READ: usize = 256 << 10;
+
+pub enum Source {
+    Plain(Arc<File>),
+    /// A zstd file, with its decoder and how many bytes that has given.
+    Compressed(Arc<File>, Option<(zstd::Decoder<'static, BufReader<Arc<File>>>, u64)>),
+}
+
+impl Source {
+    fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let (file, decoding) = match self {
+            Self::Plain(file) => return file.read_at(buffer, offset),
+            Self::Compressed(file, decoding) => (file, decoding),
+        };
+        let (decoder, given) = match decoding.take().filter(|(_, given)| *given <= offset) {
+            Some(usable) => decoding.insert(usable),
+            None => {
+                file.rewind()?;
+                decoding.insert((zstd::Decoder::new(file.clone())?, 0))
+            }
+        };
+        *given += io::copy(&mut decoder.by_ref().take(offset - *given), &mut io::sink())?;
+        let read = decoder.read(buffer)?;
+        *given += read as u64;
+        Ok(read)
+    }
+}
+
+/// A line without its newline.
+#[derive(Clone, Copy)]
+pub struct Line<'b> {
+    pub offset: u64,
+    pub bytes: &'b [u8],
+    pub is_terminated: bool,
+}
+
+impl Line<'_> {
+    /// Its length in the file.
+    pub fn length(&self) -> u64 {
+        self.bytes.len() as u64 + u64::from(self.is_terminated)
+    }
+}
+
+pub struct LineReader {
+    source: Source,
+    path: PathBuf,
+    end: u64,
+    longest: usize,
+    /// `buffer[..filled]` holds the file from `base` on.
+    buffer: Vec<u8>,
+    base: u64,
+    filled: usize,
+    read_size: usize,
+    /// The current line in the buffer, and where the next one starts.
+    line: Range<usize>,
+    next: usize,
+}
+
+impl LineReader {
+    /// Reads the lines in `range`, and refuses one longer than `longest`.
+    pub fn new(source: Source, path: &Path, range: Range<u64>, longest: usize) -> Self {
+        Self {
+            source,
+            path: path.to_owned(),
+            end: range.end,
+            longest,
+            buffer: Vec::new(),
+            base: range.start,
+            filled: 0,
+            read_size: FIRST_READ,
+            line: 0..0,
+            next: 0,
+        }
+    }
+
+    pub fn seek(&mut self, offset: u64) {
+        match offset.checked_sub(self.base).filter(|ahead| *ahead <= self.filled as u64) {
+            Some(ahead) => self.next = ahead as usize,
+            None => {
+                (self.base, self.filled, self.next, self.read_size) = (offset, 0, 0, FIRST_READ)
+            }
+        }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Line<'_>>> {
+        Ok(self.advance()?.then(|| self.current()))
+    }
+
+    /// Where the current line starts.
+    pub fn offset(&self) -> u64 {
+        self.base + self.line.start as u64
+    }
+
+    pub fn current(&self) -> Line<'_> {
+        Line {
+            offset: self.offset(),
+            bytes: &self.buffer[self.line.clone()],
+            is_terminated: self.next > self.line.end,
+        }
+    }
+
+    /// Moves to the next line. False at the end.
+    pub fn advance(&mut self) -> Result<bool> {
+        let mut searched = 0;
+        loop {
+            let newline = memchr::memchr(b'\n', &self.buffer[self.next + searched..self.filled]);
+            let length = newline.map_or(self.filled - self.next, |newline| searched + newline);
+            if length > self.longest {
+                let (path, offset, limit) =
+                    (self.path.display(), self.base + self.next as u64, self.longest >> 20);
+                bail!(
+                    TooLarge,
+                    "{path}: the line at byte {offset} is past the limit of {limit} MiB"
+                );
+            }
+            if newline.is_some() || !self.fill()? {
+                self.line = self.next..self.next + length;
+                self.next = self.line.end + usize::from(newline.is_some());
+                return Ok(newline.is_some() || length > 0);
+            }
+            searched = length;
+        }
+    }
+
+    /// Reads more behind the unfinished line. False at the end.
+    fn fill(&mut self) -> Result<bool> {
+        let left = self.end.saturating_sub(self.base + self.filled as u64);
+        let wanted = left.min(self.read_size as u64) as usize;
+        if wanted == 0 {
+            return Ok(false);
+        }
+        if self.next > 0 {
+            self.buffer.copy_within(self.next..self.filled, 0);
+            (self.base, self.filled, self.next) =
+                (self.base + self.next as u64, self.filled - self.next, 0);
+        }
+        if self.buffer.len() < self.filled + wanted {
+            self.buffer.resize(self.filled + wanted, 0);
+        }
+        self.read_size = LARGEST_READ.min(self.read_size * 2);
+        let space = &mut self.buffer[self.filled..self.filled + wanted];
+        let read = self.source.read_at(space, self.base + self.filled as u64).at(&self.path)?;
+        self.filled += read;
+        Ok(read > 0)
+    }
+}

@@ -1,0 +1,190 @@
+//! Locks. Our processes exclude each other with the kernel's, which die with their holder. A
+//! stream also gets the `.lock` file that JS writers go by.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{Read as _, Write as _};
+use std::os::unix::fs::MetadataExt as _;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+use std::{process, thread};
+
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+use serde::{Deserialize, Serialize};
+use turnrecord_core::{Result, StreamId, bail};
+
+use crate::config::environment::hostname;
+use crate::fs::{At as _, create_folder, not_regular, open_regular, private, remove_file};
+use crate::{Progress, Record};
+
+const TOKEN_FILE: &str = ".lock";
+const TOKEN_DRAFT: &str = ".lock.new";
+/// Marks a token as written by this implementation.
+const NONCE_PREFIX: &str = "turnrecord-";
+const REFRESH_INTERVAL: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// How long to wait for a stream's lock, and when another host's counts as abandoned.
+#[derive(Clone, Copy, Debug)]
+pub struct LockPatience {
+    pub timeout: Duration,
+    pub stale_after: Duration,
+}
+
+impl Default for LockPatience {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(10), stale_after: Duration::from_secs(30) }
+    }
+}
+
+/// An exclusive lock on a folder itself, so that there is no lock file to sync by mistake.
+pub struct FolderLock(File);
+
+impl FolderLock {
+    /// The lock, unless another holder has it.
+    pub fn try_take(folder: &Path) -> Result<Option<Self>> {
+        let Some(handle) = File::open(folder).if_found(folder)? else { return Ok(None) };
+        match handle.try_lock() {
+            // The last holder may have removed the folder as it let go.
+            Ok(()) => Ok((handle.metadata().at(folder)?.nlink() > 0).then(|| Self(handle))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause).at(folder),
+        }
+    }
+
+    pub fn wait(folder: &Path, progress: &Progress) -> Result<Self> {
+        loop {
+            create_folder(folder)?;
+            match Self::try_take(folder)? {
+                Some(lock) => return Ok(lock),
+                None => progress.check().map(|()| thread::sleep(POLL_INTERVAL))?,
+            }
+        }
+    }
+}
+
+impl Drop for FolderLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child forked by another thread shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Token {
+    pid: i32,
+    host: String,
+    #[serde(default)]
+    nonce: String,
+    #[serde(default)]
+    acquired_at: serde_json::Value,
+}
+
+/// The right to write one stream.
+pub struct StreamLock {
+    pub stream: StreamId,
+    folder: PathBuf,
+    token: File,
+    refreshed: Instant,
+    _kernel: FolderLock,
+}
+
+impl Record {
+    pub(crate) fn lock_stream(&self, stream: &StreamId) -> Result<StreamLock> {
+        let folder = self.stream_folder(stream);
+        let deadline = Instant::now() + self.patience.timeout;
+        loop {
+            create_folder(&folder)?;
+            if fs::symlink_metadata(&folder).is_ok_and(|metadata| metadata.is_symlink()) {
+                return Err(not_regular(&folder));
+            }
+            if let Some(kernel) = FolderLock::try_take(&folder)?
+                && let Some(token) = place_token(&folder, self.patience)?
+            {
+                return Ok(StreamLock {
+                    stream: stream.clone(),
+                    folder,
+                    token,
+                    refreshed: Instant::now(),
+                    _kernel: kernel,
+                });
+            }
+            if Instant::now() >= deadline {
+                bail!(
+                    LockTimeout,
+                    "timed out waiting for lock on stream {stream} ({})",
+                    folder.join(TOKEN_FILE).display()
+                );
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
+/// Creates the token whole, by renaming: an empty one left by a kill would block for 30 s.
+fn place_token(folder: &Path, patience: LockPatience) -> Result<Option<File>> {
+    let (path, draft_path) = (folder.join(TOKEN_FILE), folder.join(TOKEN_DRAFT));
+    if let Some((held, metadata)) = open_regular(&path)? {
+        let age = metadata.modified().at(&path)?.elapsed().unwrap_or_default();
+        if !is_abandoned(held).unwrap_or(age > patience.stale_after) {
+            return Ok(None);
+        }
+        remove_file(&path)?;
+    }
+    let now = jiff::Timestamp::now();
+    let token = Token {
+        pid: process::id().cast_signed(),
+        host: hostname(),
+        nonce: format!("{NONCE_PREFIX}{}", now.as_nanosecond()),
+        acquired_at: format!("{now:.3}").into(),
+    };
+    let create = || private().write(true).create_new(true).open(&draft_path);
+    let mut file =
+        create().or_else(|_| fs::remove_file(&draft_path).and_then(|()| create())).at(folder)?;
+    let draft = tempfile::TempPath::try_from_path(&draft_path).at(&draft_path)?;
+    file.write_all((serde_json::to_string(&token).at(&path)? + "\n").as_bytes()).at(&path)?;
+    match draft.persist_noclobber(&path) {
+        Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(None),
+        outcome => outcome.map(|()| Some(file)).at(&path),
+    }
+}
+
+/// Whether a token's holder is gone, if that can be told on this host.
+fn is_abandoned(token: File) -> Option<bool> {
+    let token: Token = serde_json::from_reader(std::io::BufReader::new(token.take(4096))).ok()?;
+    let pid = Pid::from_raw(token.pid.max(0)).filter(|_| token.host == hostname())?;
+    // The caller has the kernel's lock, which a live holder of our own kind would not have let go.
+    Some(token.nonce.starts_with(NONCE_PREFIX) || test_kill_process(pid) == Err(Errno::SRCH))
+}
+
+impl StreamLock {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Keeps the token from looking abandoned during long work.
+    pub fn refresh(&mut self) -> Result<()> {
+        if self.refreshed.elapsed() > REFRESH_INTERVAL {
+            self.token.set_modified(SystemTime::now()).at(&self.folder)?;
+            self.refreshed = Instant::now();
+        }
+        Ok(())
+    }
+
+    pub fn is_lock_file(path: &Path) -> bool {
+        path.ends_with(TOKEN_FILE) || path.ends_with(TOKEN_DRAFT)
+    }
+}
+
+impl Drop for StreamLock {
+    fn drop(&mut self) {
+        let path = self.folder.join(TOKEN_FILE);
+        // A token that was taken for stale and replaced belongs to its new holder.
+        if self.token.metadata().is_ok_and(|metadata| metadata.nlink() > 0) {
+            let _ = fs::remove_file(path);
+        }
+        // This succeeds only where no journal was written, or the stream was retired.
+        let _ = fs::remove_dir(&self.folder);
+    }
+}

@@ -1,0 +1,6 @@
+//! Writing journals.
+
+mod appender;
+pub mod generations;
+
+pub use appender::Appender;
