@@ -8,6 +8,7 @@ use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::json;
+use turnrecord::compat::formats;
 use turnrecord_core::keys::{DidKey, SigningKey};
 use turnrecord_core::messages::c2c::Message;
 use turnrecord_core::messages::verify::Verification;
@@ -254,14 +255,14 @@ pub fn sources() -> Vec<&'static str> {
 
 #[napi]
 pub fn session_id(source: String, path: String) -> napi::Result<Option<String>> {
-    guard(|| Ok(harness::session_id_of_path(harness::named(&source)?, &path)))
+    guard(|| Ok(formats::session_id_of_path(harness::named(&source)?, &path)))
 }
 
 #[napi]
 pub fn excerpts(source: String, transcript: &[u8]) -> napi::Result<String> {
     report(|| {
         Ok(harness::by_source(&source)
-            .map(|harness| harness::excerpts(harness, transcript))
+            .map(|harness| formats::excerpts(harness, transcript))
             .unwrap_or_default())
     })
 }
@@ -269,7 +270,7 @@ pub fn excerpts(source: String, transcript: &[u8]) -> napi::Result<String> {
 #[napi]
 pub fn survey(transcript: &[u8]) -> napi::Result<String> {
     report(|| {
-        let (ts, events) = harness::survey(transcript);
+        let (ts, events) = formats::survey(transcript);
         Ok(json!({ "ts": ts, "events": events }))
     })
 }

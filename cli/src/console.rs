@@ -12,9 +12,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use turnrecord_core::Result;
 use turnrecord_core::search::without_terminal_codes;
-use turnrecord_store::{At as _, Problem, Progress};
+use turnrecord_core::{Problem, Result};
+use turnrecord_store::{At as _, Progress};
 
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dimmed();

@@ -43,7 +43,7 @@ pub mod plan;
 pub mod search;
 
 pub use digest::{Digest, Hasher, ObjectRef, TurnId};
-pub use error::{Code, Error, Result, catch_panic};
+pub use error::{Code, Error, Problem, Result, catch_panic, set_aside};
 pub use json::{Json, canonical};
 pub use names::{Owner, StreamId};
 pub use turn::{Kind, Turn};

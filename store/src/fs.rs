@@ -2,13 +2,12 @@
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Write as _};
+use std::mem;
 use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::{fmt, mem};
 
 use rustix::fs::OFlags;
-use serde::{Deserialize, Serialize};
 use turnrecord_core::{Code, Error, Result, StreamId, error};
 
 use crate::layout::JOURNAL_FILE;
@@ -39,39 +38,6 @@ impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
             outcome => outcome.map(Some).at(path),
         }
-    }
-}
-
-/// A file, stream or object that could not be handled, while the others were.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Problem {
-    pub subject: String,
-    pub code: String,
-    /// The whole story, subject included.
-    pub message: String,
-}
-
-impl Problem {
-    pub fn new(subject: impl fmt::Display, error: &Error) -> Self {
-        let (subject, message) = (subject.to_string(), error.to_string());
-        let message =
-            if message.contains(&subject) { message } else { format!("{subject}: {message}") };
-        Self { subject, code: error.code().name().to_owned(), message }
-    }
-}
-
-/// Sets `outcome`'s failure aside so that the work goes on, unless the work was cancelled.
-pub fn set_aside<T>(
-    outcome: Result<T>,
-    subject: impl fmt::Display,
-    problems: &mut Vec<Problem>,
-) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.code() != Code::Cancelled => {
-            problems.push(Problem::new(subject, &error));
-            Ok(None)
-        }
-        outcome => outcome.map(Some),
     }
 }
 

@@ -44,7 +44,7 @@ mod record;
 pub use config::environment::Environment;
 pub use config::{Config, generate_key};
 pub use derived::index::Counts;
-pub use fs::{At, Problem, replace_file};
+pub use fs::{At, replace_file};
 pub use ops::append::Appended;
 pub use ops::capture::{
     CaptureOptions, Captured, HomeCapture, HomeSession, HomeStatus, LogCounts, SourceCounts, Span,

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use turnrecord_core::{Owner, Result, bail, error};
-use turnrecord_store::{CaptureOptions, Captured, Problem, Record};
+use turnrecord_core::{Owner, Problem, Result, bail, error};
+use turnrecord_store::{CaptureOptions, Captured, Record};
 
 use self::hook_command::KnownHook;
 use self::settings::Settings;

@@ -1,12 +1,10 @@
 //! What a turn says: its searchable text, and a session's title, folder and prompts.
 
-use serde::Serialize;
-
 use super::{Harness, by_source};
 use crate::Json;
 use crate::conversation::{Part, Role, parts};
 use crate::json::mend_lone_surrogates;
-use crate::turn::line::{RawLine, SessionLine};
+use crate::turn::line::SessionLine;
 
 /// The records on a line: one, or those that can be picked whole out of a damaged line.
 pub fn records(line: &str) -> Vec<Json<'_>> {
@@ -85,38 +83,4 @@ impl<'t> Content<'t> {
         });
         real.map(str::to_owned)
     }
-}
-
-/// One piece of a transcript's text, with its place.
-#[derive(Debug, Serialize)]
-pub struct Excerpt {
-    pub loc: String,
-    pub role: String,
-    pub text: String,
-    pub ts: String,
-}
-
-/// All the text in a whole transcript.
-pub fn excerpts(harness: &dyn Harness, transcript: &[u8]) -> Vec<Excerpt> {
-    let mut excerpts = Vec::new();
-    for (line, number) in transcript.split(|byte| *byte == b'\n').zip(1..) {
-        for record in records(RawLine::new(line).text()) {
-            let mut parts = Vec::new();
-            harness.extract(&record, &mut parts);
-            excerpts.extend(parts.into_iter().map(|part| Excerpt {
-                loc: format!("line:{number}"),
-                role: part.role.to_string(),
-                text: part.text.into_owned(),
-                ts: record["timestamp"].as_str().unwrap_or_default().to_owned(),
-            }));
-        }
-    }
-    excerpts
-}
-
-/// A transcript's last stamp, and how many lines are not blank.
-pub fn survey(transcript: &[u8]) -> (Option<String>, usize) {
-    let events =
-        || transcript.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-    (events().rev().find_map(|line| RawLine::new(line).stamp()), events().count())
 }

@@ -7,7 +7,7 @@ mod content;
 mod pi;
 mod session;
 
-pub use content::{Content, Excerpt, excerpts, records, survey};
+pub use content::{Content, records};
 pub use session::{Session, is_session_stream};
 
 use crate::conversation::Part;
@@ -81,12 +81,4 @@ pub trait Harness: Sync {
 pub fn transcript_stem(file_name: &str) -> Option<&str> {
     let plain = file_name.strip_suffix(".zst").unwrap_or(file_name);
     plain.strip_suffix(".jsonl").filter(|stem| !stem.is_empty())
-}
-
-/// The session id that a transcript's path gives, where its root is not known.
-pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
-    let mut folders: Vec<_> = path.split('/').collect();
-    let stem = transcript_stem(folders.pop()?)?;
-    // The longest end of the path that the harness knows says the most, as a subagent's does.
-    (0..=folders.len()).find_map(|start| harness.session_id(&folders[start..], stem))
 }

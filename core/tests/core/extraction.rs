@@ -1,9 +1,11 @@
 use serde_json::{Value, json};
-use turnrecord_core::harness::{by_source, excerpts};
+use turnrecord_core::harness::{by_source, records};
 
 fn of_text(source: &str, line: &str) -> Vec<String> {
-    let excerpts = excerpts(by_source(source).unwrap(), line.as_bytes());
-    excerpts.iter().map(|excerpt| format!("{}: {}", excerpt.role, excerpt.text)).collect()
+    let records = records(line);
+    let mut parts = Vec::new();
+    records.iter().for_each(|record| by_source(source).unwrap().extract(record, &mut parts));
+    parts.iter().map(|part| format!("{}: {}", part.role, part.text)).collect()
 }
 
 fn check(source: &str, cases: &[(Value, &[&str])]) {

@@ -1,5 +1,5 @@
 use jiff::ZonedDateTime;
-use turnrecord_core::harness::{Session, by_source, session_id_of_path};
+use turnrecord_core::harness::{Session, by_source};
 use turnrecord_core::{StreamId, time};
 
 fn stream(id: &str) -> StreamId {
@@ -61,21 +61,6 @@ fn odd_session_ids_get_distinct_safe_streams() {
         .to_vec();
     streams.dedup();
     assert_eq!(streams.len(), 5);
-}
-
-#[test]
-fn each_harness_names_its_sessions() {
-    let uuid = "019e27f2-b7de-71c3-a0f9-70d6539231ba";
-    for (source, path, id) in [
-        ("cc", "/h/projects/p/s.jsonl", "s"),
-        ("cc", "/h/projects/p/s/subagents/agent-1.jsonl", "s.agent-1"),
-        ("cc", "/h/projects/p/s/subagents/workflows/w/agent-1.jsonl", "s.w.agent-1"),
-        ("codex", &format!("/h/rollout-2026-05-14T19-24-38-{uuid}.jsonl.zst"), uuid),
-        ("codex", "/h/notes.jsonl", "notes"),
-        ("pi", "/h/2026_05_abc.jsonl", "abc"),
-    ] {
-        assert_eq!(session_id_of_path(by_source(source).unwrap(), path).as_deref(), Some(id));
-    }
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use turnrecord_core::trust::tombstone::{Claim, Tombstones};
 use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{Result, StreamId, TurnId};
+use turnrecord_core::{Problem, Result, StreamId, TurnId, set_aside};
 
 use crate::config::Writer;
-use crate::fs::{Problem, Unsynced, remove_file, set_aside};
+use crate::fs::{Unsynced, remove_file};
 use crate::snapshot::hidden_turn;
 use crate::storage::objects::named_object;
 use crate::transaction::Appender;

@@ -8,11 +8,11 @@ use turnrecord_core::trust::Secret;
 use turnrecord_core::trust::tombstone::{Claim, line_key};
 use turnrecord_core::turn::journal::Entry;
 use turnrecord_core::{
-    Code, Digest, Json, Kind, ObjectRef, Result, Turn, TurnId, bail, error, turn,
+    Code, Digest, Json, Kind, ObjectRef, Problem, Result, Turn, TurnId, bail, error, turn,
 };
 
 use crate::config::Writer;
-use crate::fs::{Problem, Unsynced};
+use crate::fs::Unsynced;
 use crate::parallel::parallel_map;
 use crate::storage::scan::JournalFile;
 use crate::{Progress, Record};

@@ -5,10 +5,9 @@ use std::collections::hash_map::Entry;
 
 use serde::Serialize;
 use turnrecord_core::harness::Content;
-use turnrecord_core::{Result, StreamId, Turn, TurnId};
+use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId};
 
 use crate::derived::index::Counts;
-use crate::fs::Problem;
 use crate::{Progress, Record};
 
 /// A journal line as stored, and the first stream that has its turn.

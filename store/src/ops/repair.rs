@@ -6,10 +6,10 @@ use turnrecord_core::harness::Session;
 use turnrecord_core::plan::repair::Gap;
 use turnrecord_core::trust::tombstone::{Tombstones, line_key};
 use turnrecord_core::turn::journal;
-use turnrecord_core::{Digest, Result, StreamId, Turn, turn};
+use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, set_aside, turn};
 
 use crate::config::Writer;
-use crate::fs::{At as _, Draft, Problem, Unsynced, set_aside};
+use crate::fs::{At as _, Draft, Unsynced};
 use crate::ops::capture::{Transcript, TranscriptFile, discover};
 use crate::storage::journal::Journal;
 use crate::transaction::Appender;

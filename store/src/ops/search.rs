@@ -11,10 +11,9 @@ use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
 use turnrecord_core::trust::tombstone::line_key;
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, harness, time};
+use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, harness, time};
 
 use crate::derived::index::{Filter, Location, Rank};
-use crate::fs::Problem;
 use crate::snapshot::{Snapshot, TurnReader};
 use crate::{Progress, Record};
 

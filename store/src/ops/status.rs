@@ -2,11 +2,10 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use turnrecord_core::{Code, Result, StreamId};
+use turnrecord_core::{Code, Problem, Result, StreamId, set_aside};
 
 use super::capture::Captured;
 use crate::derived::cache;
-use crate::fs::{Problem, set_aside};
 use crate::parallel::parallel_map;
 use crate::{Progress, Record};
 

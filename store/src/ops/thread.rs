@@ -6,9 +6,8 @@ use std::vec;
 
 use turnrecord_core::harness::Session;
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Result, StreamId, Turn, TurnId, time};
+use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId, time};
 
-use crate::fs::Problem;
 use crate::parallel::parallel_map;
 use crate::snapshot::{Snapshot, TurnReader};
 use crate::{Progress, Record};

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{Error, Result, StreamId, error, turn};
+use turnrecord_core::{Error, Problem, Result, StreamId, error, turn};
 
-use crate::fs::Problem;
 use crate::parallel::parallel_map;
 use crate::storage::lines::Line;
 use crate::storage::objects;

@@ -3,10 +3,9 @@
 use turnrecord_core::keys::Status;
 use turnrecord_core::messages::aweb;
 use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Code, Json, Result, StreamId, Turn, catch_panic, turn};
+use turnrecord_core::{Code, Json, Problem, Result, StreamId, Turn, catch_panic, turn};
 
 use crate::derived::index::{IndexReader, is_index_fault};
-use crate::fs::Problem;
 use crate::parallel::join;
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::JournalLines;

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use turnrecord_core::harness::{HARNESSES, Harness, Root, Session, transcript_stem};
 use turnrecord_core::trust::ignore::Ignore;
-use turnrecord_core::{Result, error, harness};
+use turnrecord_core::{Problem, Result, error, harness, set_aside};
 
 use crate::Environment;
 use crate::derived::cursors::SourceState;
-use crate::fs::{At as _, Problem, entries, not_regular, set_aside};
+use crate::fs::{At as _, entries, not_regular};
 
 /// A folder of one harness's transcripts, or a single transcript.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,9 +6,9 @@ use std::fs::{self, File};
 use rustix::fs::{AtFlags, FileType};
 use turnrecord_core::harness::Session;
 use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Json, Result, StreamId};
+use turnrecord_core::{Json, Problem, Result, StreamId, set_aside};
 
-use crate::fs::{At as _, Problem, not_regular, set_aside};
+use crate::fs::{At as _, not_regular};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
 use crate::storage::journal::FileState;

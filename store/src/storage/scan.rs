@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use turnrecord_core::{Result, StreamId};
+use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
-use crate::fs::{Problem, entries, files_in, set_aside};
+use crate::fs::{entries, files_in};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
 use crate::storage::catalog::Catalog;

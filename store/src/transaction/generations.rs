@@ -5,12 +5,10 @@ use std::fs;
 
 use turnrecord_core::trust::tombstone::Tombstones;
 use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{ObjectRef, Result, StreamId};
+use turnrecord_core::{ObjectRef, Problem, Result, StreamId, set_aside};
 
 use crate::derived::tombstones::TombstoneCache;
-use crate::fs::{
-    At as _, DRAFT_PREFIX, Draft, Problem, create_folder, files_in, remove_file, set_aside, sync,
-};
+use crate::fs::{At as _, DRAFT_PREFIX, Draft, create_folder, files_in, remove_file, sync};
 use crate::storage::journal::Journal;
 use crate::storage::lines::Line;
 use crate::storage::lock::StreamLock;

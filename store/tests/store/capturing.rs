@@ -237,7 +237,7 @@ fn a_line_past_the_limit_is_refused_and_those_before_it_are_kept() {
         .set_len(1 << 34)
         .unwrap();
     let report = desk.pass();
-    assert_eq!((report.appended, report.failed[0].code.as_str()), (1, "too_large"));
+    assert_eq!((report.appended, report.failed[0].code.name()), (1, "too_large"));
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn a_forged_tombstone_hides_but_erases_nothing_of_ours() {
     let id = desk.add_note("precious");
     forger.add("t", tombstone("desk", id));
     write(&forger.journal("desk~notes.1"), "");
-    assert_eq!(desk.try_sync(&forger).problems[0].code, "not_owner");
+    assert_eq!(desk.try_sync(&forger).problems[0].code.name(), "not_owner");
     // Another tool carries what sync refused.
     write(&desk.journal("desk~notes.1"), "");
     let report = desk.compact();

@@ -227,7 +227,7 @@ impl Machine {
             .unwrap()
             .faults
             .into_iter()
-            .map(|fault| fault.code)
+            .map(|fault| fault.code.name().to_owned())
             .collect()
     }
 

@@ -38,7 +38,7 @@ fn diverged_copies_are_quarantined_once_and_other_streams_still_merge() {
     for text in ["grows", "and grows"] {
         desk.add_note(text);
         let before = desk.journals();
-        assert_eq!(desk.try_sync(&twin).problems[0].code, "diverged");
+        assert_eq!(desk.try_sync(&twin).problems[0].code.name(), "diverged");
         assert_eq!((desk.journals(), tree(&desk.path("record/quarantine")).len()), (before, 2));
     }
     assert_eq!(twin.find("fine"), ["fine"]);
@@ -66,7 +66,7 @@ fn what_fails_its_hash_does_not_cross() {
     let object = laptop.record.put_object(b"blob").unwrap();
     write(&laptop.record.object_path(object), "other");
     let codes: Vec<_> =
-        desk.try_sync(&laptop).problems.into_iter().map(|problem| problem.code).collect();
+        desk.try_sync(&laptop).problems.into_iter().map(|problem| problem.code.name()).collect();
     assert_eq!(codes, ["corrupt_object", "id_mismatch"]);
     assert_eq!(
         (desk.turns("laptop~notes").len(), desk.record.has_object(object), desk.faults()),
@@ -115,5 +115,7 @@ fn a_tombstone_that_only_one_side_honours_is_reported_with_its_remedy() {
     desk.sync(&guest);
     desk.add("t", tombstone("person", guest.id("guest~notes", 0)));
     let [problem] = &desk.try_sync(&guest).problems[..] else { panic!("one problem") };
-    assert!(problem.code == "authority_mismatch" && problem.message.contains("--record-owner"));
+    assert!(
+        problem.code.name() == "authority_mismatch" && problem.message.contains("--record-owner")
+    );
 }

@@ -8,13 +8,12 @@ use tantivy::{Index, TantivyDocument};
 use turnrecord_core::conversation::Part;
 use turnrecord_core::harness::Content;
 use turnrecord_core::turn::journal;
-use turnrecord_core::{Json, Kind, Result, StreamId, time};
+use turnrecord_core::{Json, Kind, Result, StreamId, set_aside, time};
 
 use super::failure;
 use super::manifest::{Indexed, Manifest, Segment, Summary};
 use super::schema::{self, ID, JOURNAL, OFFSET, PART, TAGS, TEXT, TIME, Tag, id_key};
 use super::segment_directory::SegmentDirectory;
-use crate::fs::set_aside;
 use crate::parallel::{Queue, parallel_map, workers_for};
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::pieces;

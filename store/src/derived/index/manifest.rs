@@ -6,11 +6,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::turn::journal;
-use turnrecord_core::{Result, StreamId};
+use turnrecord_core::{Problem, Result, StreamId};
 
 use crate::Record;
 use crate::derived::cache;
-use crate::fs::{At as _, Problem, files_in, remove_file};
+use crate::fs::{At as _, files_in, remove_file};
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::{FileState, Position};
 

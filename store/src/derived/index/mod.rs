@@ -17,10 +17,10 @@ use std::time::{Duration, Instant};
 pub use manifest::{Manifest, Summary};
 pub use query::{Filter, IndexReader, Location, Rank};
 use serde::Serialize;
-use turnrecord_core::{Code, Error, Result, catch_panic, error};
+use turnrecord_core::{Code, Error, Problem, Result, catch_panic, error};
 
 use self::segment_directory::SegmentDirectory;
-use crate::fs::{At as _, Problem, create_folder, files_in, remove_file};
+use crate::fs::{At as _, create_folder, files_in, remove_file};
 use crate::storage::catalog::Catalog;
 use crate::storage::lock::FolderLock;
 use crate::{Progress, Record};

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::turn::journal;
 use turnrecord_core::turn::line::MAX_TRANSCRIPT_LINE;
-use turnrecord_core::{Code, Result};
+use turnrecord_core::{Code, Problem, Result, set_aside};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Captured, LogCounts, Pass};
 use crate::derived::cursors::{Cursors, LogCursor, SourceState};
-use crate::fs::{At as _, Problem, entries, not_regular, set_aside};
+use crate::fs::{At as _, entries, not_regular};
 use crate::storage::lines::{LineReader, Source};
 use crate::{ImportKind, ImportOptions, Progress, Record};
 

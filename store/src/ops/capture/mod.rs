@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 use turnrecord_core::trust::ignore;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Result, error};
+use turnrecord_core::{Problem, Result, error, set_aside};
 
 use crate::config::Writer;
 use crate::derived::cursors::{Cursor, Cursors, State};
-use crate::fs::{Problem, Unsynced, set_aside};
+use crate::fs::Unsynced;
 use crate::parallel::{join, parallel_map};
 use crate::sources::discover::Discovery;
 pub(crate) use crate::sources::discover::{TranscriptFile, discover};

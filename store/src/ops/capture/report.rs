@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use turnrecord_core::Owner;
+use turnrecord_core::{Owner, Problem};
 
 use super::TranscriptFile;
 use crate::derived::cursors::{Cursor, State};
-use crate::fs::Problem;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Captured {

@@ -10,10 +10,12 @@ use std::path::Path;
 use serde::Serialize;
 use turnrecord_core::trust::tombstone::Claim;
 use turnrecord_core::turn::journal;
-use turnrecord_core::{Json, ObjectRef, Result, StreamId, Turn, TurnId, bail, error};
+use turnrecord_core::{
+    Json, ObjectRef, Problem, Result, StreamId, Turn, TurnId, bail, error, set_aside,
+};
 
 use self::replica::Replica;
-use crate::fs::{At as _, Problem, create_folder, folder_of, set_aside};
+use crate::fs::{At as _, create_folder, folder_of};
 use crate::parallel::parallel_map;
 use crate::{Progress, Record};
 

@@ -1,19 +1,23 @@
 //! The one error type, and the stable names and numbers that every interface reports.
 
+mod problem;
+
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use serde::Serialize;
 use serde::ser::SerializeMap as _;
+use serde::{Deserialize, Serialize};
+
+pub use self::problem::{Problem, set_aside};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 macro_rules! codes {
     ($($(#[doc = $doc:literal])+ $variant:ident = $number:literal, $name:literal;)+) => {
         /// What went wrong. A name or number, once released, never changes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Code {
-            $($(#[doc = $doc])+ $variant = $number,)+
+            $($(#[doc = $doc])+ #[serde(rename = $name)] $variant = $number,)+
         }
 
         impl Code {
@@ -129,12 +133,6 @@ impl Code {
             30..40 => "message",
             40.. => "store",
         }
-    }
-}
-
-impl Serialize for Code {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.name())
     }
 }
 

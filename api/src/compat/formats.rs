@@ -1,0 +1,69 @@
+//! The JS reference's `formats` module: what it says about a whole transcript in memory.
+
+use serde::Serialize;
+use turnrecord_core::harness::{Harness, records, transcript_stem};
+use turnrecord_core::turn::line::RawLine;
+
+/// The session id that a transcript's path gives, where its root is not known.
+pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
+    let mut folders: Vec<_> = path.split('/').collect();
+    let stem = transcript_stem(folders.pop()?)?;
+    // The longest end of the path that the harness knows says the most, as a subagent's does.
+    (0..=folders.len()).find_map(|start| harness.session_id(&folders[start..], stem))
+}
+
+/// One piece of a transcript's text, with its place.
+#[derive(Debug, Serialize)]
+pub struct Excerpt {
+    pub loc: String,
+    pub role: String,
+    pub text: String,
+    pub ts: String,
+}
+
+/// All the text in a whole transcript.
+pub fn excerpts(harness: &dyn Harness, transcript: &[u8]) -> Vec<Excerpt> {
+    let mut excerpts = Vec::new();
+    for (line, number) in transcript.split(|byte| *byte == b'\n').zip(1..) {
+        for record in records(RawLine::new(line).text()) {
+            let mut parts = Vec::new();
+            harness.extract(&record, &mut parts);
+            excerpts.extend(parts.into_iter().map(|part| Excerpt {
+                loc: format!("line:{number}"),
+                role: part.role.to_string(),
+                text: part.text.into_owned(),
+                ts: record["timestamp"].as_str().unwrap_or_default().to_owned(),
+            }));
+        }
+    }
+    excerpts
+}
+
+/// A transcript's last stamp, and how many lines are not blank.
+pub fn survey(transcript: &[u8]) -> (Option<String>, usize) {
+    let events =
+        || transcript.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+    (events().rev().find_map(|line| RawLine::new(line).stamp()), events().count())
+}
+
+#[cfg(test)]
+mod tests {
+    use turnrecord_core::harness::by_source;
+
+    use super::*;
+
+    #[test]
+    fn each_harness_names_its_sessions() {
+        let uuid = "019e27f2-b7de-71c3-a0f9-70d6539231ba";
+        for (source, path, id) in [
+            ("cc", "/h/projects/p/s.jsonl", "s"),
+            ("cc", "/h/projects/p/s/subagents/agent-1.jsonl", "s.agent-1"),
+            ("cc", "/h/projects/p/s/subagents/workflows/w/agent-1.jsonl", "s.w.agent-1"),
+            ("codex", &format!("/h/rollout-2026-05-14T19-24-38-{uuid}.jsonl.zst"), uuid),
+            ("codex", "/h/notes.jsonl", "notes"),
+            ("pi", "/h/2026_05_abc.jsonl", "abc"),
+        ] {
+            assert_eq!(session_id_of_path(by_source(source).unwrap(), path).as_deref(), Some(id));
+        }
+    }
+}
