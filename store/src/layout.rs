@@ -1,3 +1,83 @@
 //! Where things lie in a record.
 
-pub(crate) const JOURNAL_FILE: &str = "journal.jsonl";
+use std::path::{Path, PathBuf};
+
+use turnrecord_core::{ObjectRef, Result, StreamId, bail};
+
+use crate::fs::At as _;
+
+pub const JOURNAL_FILE: &str = "journal.jsonl";
+
+/// The paths of one record.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+impl Layout {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// For work that would otherwise report a mistyped root as sound, or as clean of a secret.
+    pub(crate) fn require_root(&self) -> Result<()> {
+        if !self.root.try_exists().at(&self.root)? {
+            bail!(NotFound, "there is no record at {}", self.root.display());
+        }
+        Ok(())
+    }
+
+    pub fn streams_folder(&self) -> PathBuf {
+        self.root.join("streams")
+    }
+
+    pub fn journal_path(&self, stream: &StreamId) -> PathBuf {
+        self.stream_folder(stream).join(JOURNAL_FILE)
+    }
+
+    pub(crate) fn stream_folder(&self, stream: &StreamId) -> PathBuf {
+        self.streams_folder().join(stream.as_str())
+    }
+
+    /// Everything derived, ours and the JS reference's.
+    pub(crate) fn index_folder(&self) -> PathBuf {
+        self.root.join("index")
+    }
+
+    /// A path among what we derive, any of which may be deleted at any time.
+    pub(crate) fn derived(&self, name: &str) -> PathBuf {
+        self.index_folder().join("turnrecord").join(name)
+    }
+    /// Holds the requests, and is locked by whoever serves them.
+    pub(crate) fn requests_folder(&self) -> PathBuf {
+        self.derived("requests")
+    }
+    pub fn ignore_path(&self) -> PathBuf {
+        self.root().join("ignore")
+    }
+    pub(crate) fn config_path(&self) -> PathBuf {
+        self.root().join("config.json")
+    }
+
+    pub fn key_path(&self) -> PathBuf {
+        self.root().join("signing.key")
+    }
+    pub(crate) fn search_folder(&self) -> std::path::PathBuf {
+        self.derived("search")
+    }
+    pub(crate) fn objects_folder(&self) -> PathBuf {
+        self.root().join("objects/sha256")
+    }
+
+    pub fn object_path(&self, object: ObjectRef) -> PathBuf {
+        let hex = object.0.to_string();
+        self.objects_folder().join(&hex[..2]).join(hex)
+    }
+    pub(crate) fn quarantine_folder(&self) -> PathBuf {
+        self.root().join("quarantine")
+    }
+}

@@ -31,6 +31,8 @@ mod storage;
 
 mod derived;
 
+mod store;
+
 mod snapshot;
 
 mod transaction;

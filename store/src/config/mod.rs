@@ -4,17 +4,18 @@ pub mod environment;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::keys::SigningKey;
 use turnrecord_core::names::safe_spelling;
+use turnrecord_core::trust::ignore::{self, Ignore};
 use turnrecord_core::trust::tombstone::Authority;
 use turnrecord_core::{Code, Owner, Result, bail, error};
 
-use crate::Record;
+use self::environment::Environment;
 use crate::config::environment::hostname;
 use crate::fs::{At as _, Draft, replace_file};
+use crate::layout::Layout;
 
 /// `<root>/config.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,17 +49,35 @@ pub(crate) struct Writer {
     pub key: Option<SigningKey>,
 }
 
-impl Record {
-    pub(crate) fn config_path(&self) -> PathBuf {
-        self.root().join("config.json")
-    }
+/// This machine's names, key and ignore rules for one record.
+#[derive(Clone)]
+pub struct Settings {
+    pub layout: Layout,
+    pub environment: Environment,
+    /// The owner that the caller named, which outranks every other.
+    pub given_owner: Option<String>,
+}
 
-    pub fn key_path(&self) -> PathBuf {
-        self.root().join("signing.key")
+impl Settings {
+    /// The patterns of `<root>/ignore`. A file that cannot be read stops capture: it must not fail open.
+    pub fn ignore(&self) -> Result<Ignore> {
+        let path = self.layout.ignore_path();
+        let patterns = match fs::read_to_string(&path) {
+            Ok(text) => ignore::patterns(&text),
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
+                Vec::new()
+            }
+            Err(cause) => {
+                let remedy =
+                    "nothing is captured until you make it readable UTF-8 text or remove it";
+                return Err(error!(InvalidIgnore, "{}: {cause}; {remedy}", path.display()));
+            }
+        };
+        self.environment.compile_ignore(patterns).map_err(|error| error.about(path.display()))
     }
 
     pub fn config(&self) -> Result<Config> {
-        let path = self.config_path();
+        let path = self.layout.config_path();
         let Some(text) = fs::read_to_string(&path).if_found(&path)? else {
             return Ok(Config::default());
         };
@@ -67,7 +86,7 @@ impl Record {
     }
 
     pub fn save_config(&self, config: &Config) -> Result<()> {
-        replace_file(&self.config_path(), config.to_text().as_bytes())
+        replace_file(&self.layout.config_path(), config.to_text().as_bytes())
     }
 
     /// The owner that was given, set in the environment or saved.
@@ -85,7 +104,12 @@ impl Record {
             return owner.parse();
         }
         let guess = host_owner();
-        let streams = self.streams()?;
+        let streams = crate::fs::entries(&self.layout.streams_folder())?;
+        let streams: Vec<turnrecord_core::StreamId> = streams
+            .iter()
+            .filter(|entry| entry.path().join(crate::layout::JOURNAL_FILE).is_file())
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+            .collect();
         let owners: BTreeSet<_> = streams.iter().map(|stream| stream.owner()).collect();
         if !owners.is_empty() && !owners.contains(guess.as_str()) {
             let found = owners.into_iter().collect::<Vec<_>>().join(", ");
@@ -127,7 +151,7 @@ impl Record {
     }
 
     pub fn signing_key(&self) -> Result<Option<SigningKey>> {
-        let path = self.key_path();
+        let path = self.layout.key_path();
         let text = fs::read_to_string(&path).if_found(&path)?;
         text.map(|text| {
             SigningKey::from_file_text(&text).map_err(|error| error.about(path.display()))
@@ -137,7 +161,7 @@ impl Record {
 
     /// Makes the key that signs every later turn of this machine. It never replaces one.
     pub fn create_signing_key(&self) -> Result<SigningKey> {
-        let (key, path) = (generate_key()?, self.key_path());
+        let (key, path) = (generate_key()?, self.layout.key_path());
         let mut draft = Draft::of(&path)?;
         draft.write(key.to_file_text().as_bytes())?;
         match draft.create() {

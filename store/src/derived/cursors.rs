@@ -10,8 +10,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use turnrecord_core::{Owner, StreamId};
 
-use crate::Record;
-use crate::derived::cache;
+use crate::derived::{Derived, cache};
 use crate::sources::discover::TranscriptFile;
 use crate::sources::transcript::Place;
 use crate::storage::catalog::Catalog;
@@ -118,8 +117,8 @@ pub struct Cursors {
 }
 
 impl Cursors {
-    pub fn load(record: &Record, owner: &Owner) -> Self {
-        let path = record.derived(&format!("cursors-{owner}"));
+    pub fn load(record: &Derived, owner: &Owner) -> Self {
+        let path = record.layout.derived(&format!("cursors-{owner}"));
         Self { path: path.clone(), ..cache::load(&path).unwrap_or_default() }
     }
 

@@ -7,11 +7,11 @@ use turnrecord_core::trust::tombstone;
 use turnrecord_core::trust::tombstone::{Authority, Claim, Tombstones};
 use turnrecord_core::{Result, StreamId, Turn};
 
-use crate::derived::cache;
+use crate::Progress;
+use crate::derived::{Derived, cache};
 use crate::parallel::parallel_map;
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::Position;
-use crate::{Progress, Record};
 
 const CACHE: &str = "tombstones";
 
@@ -68,7 +68,7 @@ impl TombstoneCache {
     /// it had, and is named by whatever reads it next.
     pub fn catch_up(
         &mut self,
-        record: &Record,
+        record: &Derived,
         catalog: &Catalog,
         progress: &Progress,
     ) -> Result<()> {
@@ -99,11 +99,11 @@ impl TombstoneCache {
 
     fn scan(
         &self,
-        record: &Record,
+        record: &Derived,
         stream: &StreamId,
         progress: &Progress,
     ) -> Result<Option<(Position, Vec<Claim>)>> {
-        let Some(journal) = record.journal(stream)? else { return Ok(None) };
+        let Some(journal) = record.storage.journal(stream)? else { return Ok(None) };
         let (start, mut claims) = match self.streams.get(stream) {
             Some((seen, claims)) if journal.continues(seen)? => (seen.end, claims.clone()),
             _ => (0, Vec::new()),
@@ -119,13 +119,13 @@ impl TombstoneCache {
     }
 }
 
-impl Record {
+impl Derived {
     pub(crate) fn ledger(&self, catalog: &Catalog, progress: &Progress) -> Result<TombstoneCache> {
         self.refresh_ledger(self.cached_ledger(), catalog, progress)
     }
 
     pub(crate) fn cached_ledger(&self) -> TombstoneCache {
-        cache::load(&self.derived(CACHE)).unwrap_or_default()
+        cache::load(&self.layout.derived(CACHE)).unwrap_or_default()
     }
 
     pub(crate) fn refresh_ledger(
@@ -137,17 +137,12 @@ impl Record {
         ledger.catch_up(self, catalog, progress)?;
         if ledger.changed {
             // A read-only record is searched again each time.
-            let _ = cache::save(&self.derived(CACHE), &ledger);
+            let _ = cache::save(&self.layout.derived(CACHE), &ledger);
         }
         Ok(ledger)
     }
 
-    /// The tombstones of the record as it is now.
-    pub(crate) fn tombstones(&self, progress: &Progress) -> Result<Tombstones> {
-        Ok(self.ledger(&self.catalog()?, progress)?.into_tombstones(self.authority()?))
-    }
-
     pub(crate) fn drop_ledger(&self) -> Result<()> {
-        crate::fs::remove_file(&self.derived(CACHE))
+        crate::fs::remove_file(&self.layout.derived(CACHE))
     }
 }

@@ -9,13 +9,14 @@ use turnrecord_core::trust::tombstone::Tombstones;
 use turnrecord_core::turn::{Prepared, journal};
 use turnrecord_core::{Json, Owner, Result, StreamId, Turn, TurnId, bail, json, turn};
 
+use crate::Progress;
 use crate::fs::Unsynced;
 use crate::parallel::parallel_map;
 use crate::storage::journal::{Journal, Position, pieces};
 use crate::storage::lock::StreamLock;
 use crate::storage::objects;
+use crate::store::Store;
 use crate::transaction::Appender;
-use crate::{Progress, Record};
 
 /// What became of a batch.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -78,120 +79,120 @@ impl KnownIds {
     }
 }
 
-impl Record {
-    /// Appends `turns` durably to the newest generation of `stream`, which this machine must own.
-    /// A turn with no id gets one. An item may be the error that kept a caller from reading it.
-    pub fn append(
-        &self,
-        stream: &str,
-        turns: &[Result<Json<'_>>],
-        progress: &Progress,
-    ) -> Result<Appended> {
-        let stream: StreamId = stream.parse()?;
-        check_owner(&self.owner()?, &stream)?;
-        let key = self.writer()?.key;
-        progress.begin("append", turns.len() as u64);
-        let prepared = progress
-            .map(turns, |turn| turn::prepare(turn.as_ref().map_err(Clone::clone)?, key.as_ref()))?;
-        let unsynced = Unsynced::default();
-        let appended = self.append_prepared(&stream, prepared, None, &unsynced, progress)?;
-        unsynced.sync().map(|()| appended)
-    }
+/// Appends `turns` durably to the newest generation of `stream`, which this machine must own.
+/// A turn with no id gets one. An item may be the error that kept a caller from reading it.
+pub fn append(
+    store: &Store,
+    stream: &str,
+    turns: &[Result<Json<'_>>],
+    progress: &Progress,
+) -> Result<Appended> {
+    let stream: StreamId = stream.parse()?;
+    check_owner(&store.settings.owner()?, &stream)?;
+    let key = store.settings.writer()?.key;
+    progress.begin("append", turns.len() as u64);
+    let prepared = progress
+        .map(turns, |turn| turn::prepare(turn.as_ref().map_err(Clone::clone)?, key.as_ref()))?;
+    let unsynced = Unsynced::default();
+    let appended =
+        crate::ops::append::append_prepared(&store, &stream, prepared, None, &unsynced, progress)?;
+    unsynced.sync().map(|()| appended)
+}
 
-    /// Appends the turns that the stream lacks and `tombstones` do not hide.
-    pub(crate) fn append_prepared(
-        &self,
-        name: &StreamId,
-        turns: Vec<Result<Prepared>>,
-        tombstones: Option<&Tombstones>,
-        unsynced: &Unsynced,
-        progress: &Progress,
-    ) -> Result<Appended> {
-        let mut report = Appended::default();
-        let mut accepted = Vec::with_capacity(turns.len());
-        for (index, turn) in turns.into_iter().enumerate() {
-            let turn = turn.and_then(|turn| {
-                match turn.object.filter(|object| !self.has_object(*object)) {
-                    Some(object) => Err(objects::missing(object).under("ref").under("body")),
-                    None => Ok(turn),
-                }
-            });
-            report.ids.push(turn.as_ref().ok().map(|turn| turn.id));
-            turn.map_or_else(
-                |error| report.errors.push(Failure { index, error }),
-                |turn| accepted.push(turn),
-            );
-        }
-        if !accepted.is_empty() {
-            let lock = self.lock_newest(name)?;
-            // Only compaction takes a turn out of a stream, and then its tombstone must keep it out.
-            let erased = (tombstones.is_none() && lock.stream.generation().1 > 0)
-                .then(|| self.tombstones(progress))
-                .transpose()?;
-            let tombstones = tombstones.or(erased.as_ref());
-            let is_forgotten =
-                |turn: &&Prepared| tombstones.is_some_and(|all| all.hides_id(turn.id, &turn.from));
-            report.appended = self.append_new(
-                lock,
-                accepted.iter().filter(|turn| !is_forgotten(turn)),
-                unsynced,
-                progress,
-            )?;
-            report.duplicates = accepted.len() - report.appended;
-        }
-        Ok(report)
-    }
-
-    fn append_new<'p>(
-        &self,
-        lock: StreamLock,
-        turns: impl Iterator<Item = &'p Prepared>,
-        unsynced: &Unsynced,
-        progress: &Progress,
-    ) -> Result<usize> {
-        let stream = lock.stream.clone();
-        let journal = self.journal(&stream)?;
-        let mut known = journal.as_ref().map(|_| self.known.take(&stream)).unwrap_or_default();
-        journal.as_ref().map(|journal| known.catch_up(journal, progress)).transpose()?;
-        let mut stored = journal.as_ref().map(|journal| (journal.end, journal.lines()));
-        let mut appender = Appender::new(lock, journal.as_ref(), unsynced)?;
-        let mut appended = 0;
-        for turn in turns {
-            let line = turn.line.strip_suffix(b"\n").unwrap_or(&turn.line);
-            let is_held = match (known.offsets.get(&turn.id), &mut stored) {
-                (None, _) => false,
-                // A forged line with this id must not keep the real turn out.
-                (Some(&offset), Some((end, lines))) if offset < *end => {
-                    lines.at(offset)?.is_some_and(|held| {
-                        held.bytes == line
-                            || Turn::parse(held.bytes).is_ok_and(|held| held.id() == turn.id)
-                    })
-                }
-                (Some(_), _) => true,
-            };
-            if !is_held {
-                known.offsets.insert(turn.id, appender.offset());
-                appender.append_line(line)?;
-                appended += 1;
+/// Appends the turns that the stream lacks and `tombstones` do not hide.
+pub(crate) fn append_prepared(
+    store: &Store,
+    name: &StreamId,
+    turns: Vec<Result<Prepared>>,
+    tombstones: Option<&Tombstones>,
+    unsynced: &Unsynced,
+    progress: &Progress,
+) -> Result<Appended> {
+    let mut report = Appended::default();
+    let mut accepted = Vec::with_capacity(turns.len());
+    for (index, turn) in turns.into_iter().enumerate() {
+        let turn = turn.and_then(|turn| {
+            match turn.object.filter(|object| !store.storage.has_object(*object)) {
+                Some(object) => Err(objects::missing(object).under("ref").under("body")),
+                None => Ok(turn),
             }
-        }
-        let (_, _lock) = appender.finish()?;
-        if let Some(journal) = self.journal(&stream)? {
-            known.position = journal.position()?;
-            self.known.put(stream, known);
-        }
-        Ok(appended)
+        });
+        report.ids.push(turn.as_ref().ok().map(|turn| turn.id));
+        turn.map_or_else(
+            |error| report.errors.push(Failure { index, error }),
+            |turn| accepted.push(turn),
+        );
     }
+    if !accepted.is_empty() {
+        let lock = crate::ops::append::lock_newest(&store, name)?;
+        // Only compaction takes a turn out of a stream, and then its tombstone must keep it out.
+        let erased = (tombstones.is_none() && lock.stream.generation().1 > 0)
+            .then(|| crate::snapshot::streams::tombstones(&store, progress))
+            .transpose()?;
+        let tombstones = tombstones.or(erased.as_ref());
+        let is_forgotten =
+            |turn: &&Prepared| tombstones.is_some_and(|all| all.hides_id(turn.id, &turn.from));
+        report.appended = crate::ops::append::append_new(
+            &store,
+            lock,
+            accepted.iter().filter(|turn| !is_forgotten(turn)),
+            unsynced,
+            progress,
+        )?;
+        report.duplicates = accepted.len() - report.appended;
+    }
+    Ok(report)
+}
 
-    /// Locks the newest generation of `name`, which a compaction may replace while we wait.
-    fn lock_newest(&self, name: &StreamId) -> Result<StreamLock> {
-        let mut stream = name.clone();
-        loop {
-            let lock = self.lock_stream(&stream)?;
-            stream = self.resolve(name)?;
-            if stream == lock.stream {
-                return Ok(lock);
+fn append_new<'p>(
+    store: &Store,
+    lock: StreamLock,
+    turns: impl Iterator<Item = &'p Prepared>,
+    unsynced: &Unsynced,
+    progress: &Progress,
+) -> Result<usize> {
+    let stream = lock.stream.clone();
+    let journal = store.storage.journal(&stream)?;
+    let mut known = journal.as_ref().map(|_| store.known.take(&stream)).unwrap_or_default();
+    journal.as_ref().map(|journal| known.catch_up(journal, progress)).transpose()?;
+    let mut stored = journal.as_ref().map(|journal| (journal.end, journal.lines()));
+    let mut appender = Appender::new(lock, journal.as_ref(), unsynced)?;
+    let mut appended = 0;
+    for turn in turns {
+        let line = turn.line.strip_suffix(b"\n").unwrap_or(&turn.line);
+        let is_held = match (known.offsets.get(&turn.id), &mut stored) {
+            (None, _) => false,
+            // A forged line with this id must not keep the real turn out.
+            (Some(&offset), Some((end, lines))) if offset < *end => {
+                lines.at(offset)?.is_some_and(|held| {
+                    held.bytes == line
+                        || Turn::parse(held.bytes).is_ok_and(|held| held.id() == turn.id)
+                })
             }
+            (Some(_), _) => true,
+        };
+        if !is_held {
+            known.offsets.insert(turn.id, appender.offset());
+            appender.append_line(line)?;
+            appended += 1;
+        }
+    }
+    let (_, _lock) = appender.finish()?;
+    if let Some(journal) = store.storage.journal(&stream)? {
+        known.position = journal.position()?;
+        store.known.put(stream, known);
+    }
+    Ok(appended)
+}
+
+/// Locks the newest generation of `name`, which a compaction may replace while we wait.
+fn lock_newest(store: &Store, name: &StreamId) -> Result<StreamLock> {
+    let mut stream = name.clone();
+    loop {
+        let lock = store.storage.lock_stream(&stream)?;
+        stream = crate::snapshot::streams::resolve(&store, name)?;
+        if stream == lock.stream {
+            return Ok(lock);
         }
     }
 }

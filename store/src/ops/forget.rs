@@ -11,11 +11,12 @@ use turnrecord_core::{
     Code, Digest, Json, Kind, ObjectRef, Problem, Result, Turn, TurnId, bail, error, turn,
 };
 
+use crate::Progress;
 use crate::config::Writer;
 use crate::fs::Unsynced;
 use crate::parallel::parallel_map;
 use crate::storage::scan::JournalFile;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// What to forget: give one of `ids`, `thread` and `matching`.
 #[derive(Clone, Default, Deserialize)]
@@ -54,87 +55,91 @@ type Targets = BTreeMap<TurnId, (ForgottenTurn, Claim)>;
 
 /// Gathers targets, as the claims that would forget them.
 struct Chooser<'c> {
-    record: &'c Record,
+    record: &'c Store,
     writer: &'c Writer,
     files: Vec<JournalFile>,
     progress: &'c Progress,
 }
 
-impl Record {
-    pub fn forget(&self, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
-        if usize::from(!options.ids.is_empty())
-            + options.thread.iter().chain(&options.matching).count()
-            != 1
-        {
-            bail!(InvalidArgument, "give ids, a thread or text to match, and only one of them");
-        }
-        let secret = options.matching.as_deref().map(Secret::new).transpose()?;
-        if secret
-            .as_ref()
-            .zip(options.reason.as_ref())
-            .is_some_and(|(secret, reason)| secret.is_in(reason.as_bytes()))
-        {
-            bail!(
-                InvalidArgument,
-                "the reason holds the text to forget, and a tombstone is kept for ever"
-            );
-        }
-        self.require_root()?;
-        let _exclusive = (!options.dry_run).then(|| self.lock_root(progress)).transpose()?;
-        let writer = if options.dry_run { self.planned_writer()? } else { self.writer()? };
-        let catalog = self.catalog()?;
-        let mut chooser = Chooser {
-            record: self,
-            writer: &writer,
-            files: self.journal_files(&catalog),
-            progress,
-        };
-        chooser.files.extend(self.side_files()?);
-
-        let mut report = Forgotten { dry_run: options.dry_run, ..Forgotten::default() };
-        let mut targets = match (&secret, &options.thread) {
-            (Some(secret), _) => chooser.matching(secret, &mut report)?,
-            (_, Some(thread)) => chooser.in_thread(thread)?,
-            _ => chooser.by_ids(&options.ids)?,
-        };
-        targets.extend(chooser.copies_of(&targets)?);
-        report.problems.extend(catalog.problems.iter().filter(|_| secret.is_some()).cloned());
-
-        let own = self.ledger(&catalog, progress)?.own_tombstones(self.authority()?);
-        let (turns, mut claims): (Vec<_>, Vec<_>) = targets.into_values().unzip();
-        claims.extend(
-            report.objects.iter().map(|object| Claim::against_object(*object, &writer.owner)),
-        );
-        claims.retain(|claim| !own.includes(claim));
-        if !options.dry_run {
-            self.write_tombstones(&claims, options.reason.as_deref(), &writer, progress)?;
-        }
-        report.turns = turns;
-        report.turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
-        Ok(Forgotten { tombstones: claims.len(), ..report })
+pub fn forget(store: &Store, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
+    if usize::from(!options.ids.is_empty()) + options.thread.iter().chain(&options.matching).count()
+        != 1
+    {
+        bail!(InvalidArgument, "give ids, a thread or text to match, and only one of them");
     }
+    let secret = options.matching.as_deref().map(Secret::new).transpose()?;
+    if secret
+        .as_ref()
+        .zip(options.reason.as_ref())
+        .is_some_and(|(secret, reason)| secret.is_in(reason.as_bytes()))
+    {
+        bail!(
+            InvalidArgument,
+            "the reason holds the text to forget, and a tombstone is kept for ever"
+        );
+    }
+    store.layout.require_root()?;
+    let _exclusive = (!options.dry_run).then(|| store.storage.lock_root(progress)).transpose()?;
+    let writer =
+        if options.dry_run { store.settings.planned_writer()? } else { store.settings.writer()? };
+    let catalog = store.storage.catalog()?;
+    let mut chooser = Chooser {
+        record: store,
+        writer: &writer,
+        files: store.storage.journal_files(&catalog),
+        progress,
+    };
+    chooser.files.extend(store.storage.side_files()?);
 
-    pub(crate) fn write_tombstones(
-        &self,
-        claims: &[Claim],
-        reason: Option<&str>,
-        writer: &Writer,
-        progress: &Progress,
-    ) -> Result<()> {
-        let (ts, unsynced) = (format!("{:.3}", jiff::Timestamp::now()), Unsynced::default());
-        progress.begin("forget", claims.len() as u64);
-        let tombstones = progress
-            .map(claims, |claim| turn::prepare(&claim.to_core(&ts, reason), writer.key.as_ref()))?;
-        let appended = self.append_prepared(
-            &writer.owner.stream("tombstones")?,
-            tombstones,
-            None,
-            &unsynced,
+    let mut report = Forgotten { dry_run: options.dry_run, ..Forgotten::default() };
+    let mut targets = match (&secret, &options.thread) {
+        (Some(secret), _) => chooser.matching(secret, &mut report)?,
+        (_, Some(thread)) => chooser.in_thread(thread)?,
+        _ => chooser.by_ids(&options.ids)?,
+    };
+    targets.extend(chooser.copies_of(&targets)?);
+    report.problems.extend(catalog.problems.iter().filter(|_| secret.is_some()).cloned());
+
+    let own = store.derived.ledger(&catalog, progress)?.own_tombstones(store.settings.authority()?);
+    let (turns, mut claims): (Vec<_>, Vec<_>) = targets.into_values().unzip();
+    claims
+        .extend(report.objects.iter().map(|object| Claim::against_object(*object, &writer.owner)));
+    claims.retain(|claim| !own.includes(claim));
+    if !options.dry_run {
+        crate::ops::forget::write_tombstones(
+            &store,
+            &claims,
+            options.reason.as_deref(),
+            &writer,
             progress,
         )?;
-        unsynced.sync()?;
-        appended.errors.into_iter().next().map_or(Ok(()), |failure| Err(failure.error))
     }
+    report.turns = turns;
+    report.turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
+    Ok(Forgotten { tombstones: claims.len(), ..report })
+}
+
+pub(crate) fn write_tombstones(
+    store: &Store,
+    claims: &[Claim],
+    reason: Option<&str>,
+    writer: &Writer,
+    progress: &Progress,
+) -> Result<()> {
+    let (ts, unsynced) = (format!("{:.3}", jiff::Timestamp::now()), Unsynced::default());
+    progress.begin("forget", claims.len() as u64);
+    let tombstones = progress
+        .map(claims, |claim| turn::prepare(&claim.to_core(&ts, reason), writer.key.as_ref()))?;
+    let appended = crate::ops::append::append_prepared(
+        &store,
+        &writer.owner.stream("tombstones")?,
+        tombstones,
+        None,
+        &unsynced,
+        progress,
+    )?;
+    unsynced.sync()?;
+    appended.errors.into_iter().next().map_or(Ok(()), |failure| Err(failure.error))
 }
 
 impl Chooser<'_> {
@@ -149,7 +154,7 @@ impl Chooser<'_> {
     }
 
     fn by_ids(&self, ids: &[String]) -> Result<Targets> {
-        self.record.read(self.progress, |view| {
+        crate::snapshot::read(&self.record, self.progress, |view| {
             let found = ids.iter().map(|id| view.find(id));
             // One that is tombstoned and erased already needs nothing more.
             let left = found
@@ -160,7 +165,7 @@ impl Chooser<'_> {
 
     /// Only a whole name will do, since a prefix could be read as some other thread's.
     fn in_thread(&self, thread: &str) -> Result<Targets> {
-        let streams: HashSet<_> = self.record.read(self.progress, |view| {
+        let streams: HashSet<_> = crate::snapshot::read(&self.record, self.progress, |view| {
             Ok(view
                 .index
                 .in_thread(thread)?
@@ -216,7 +221,7 @@ impl Chooser<'_> {
         is_target: impl Fn(&Turn<'_>) -> bool + Sync,
     ) -> Result<Targets> {
         let files: Vec<_> = self.files.iter().filter(|file| in_file(file)).cloned().collect();
-        let scan = self.record.scan(&files, "forget", self.progress, |_, line| {
+        let scan = self.record.storage.scan(&files, "forget", self.progress, |_, line| {
             let turn = Turn::accept(Json::parse_bytes(line.bytes).ok().filter(&may_be)?).ok()?;
             is_target(&turn).then(|| self.target(&turn))
         })?;
@@ -224,46 +229,49 @@ impl Chooser<'_> {
     }
 
     fn matching(&self, secret: &Secret, report: &mut Forgotten) -> Result<Targets> {
-        let objects = self.record.objects()?;
+        let objects = self.record.storage.objects()?;
         let holds = parallel_map(&objects, |object| {
-            std::fs::read(self.record.object_path(*object)).is_ok_and(|bytes| secret.is_in(&bytes))
+            std::fs::read(self.record.layout.object_path(*object))
+                .is_ok_and(|bytes| secret.is_in(&bytes))
         });
         let tainted: HashSet<_> = objects
             .into_iter()
             .zip(holds)
             .filter_map(|(object, holds)| holds.then_some(object))
             .collect();
-        let scan = self.record.scan(&self.files, "forget", self.progress, |file, line| {
-            let by_object = !tainted.is_empty()
-                && ObjectRef::mentioned_in(line.bytes).any(|object| tainted.contains(&object));
-            let out_of_reach = |why| {
-                let error = error!(
-                    CorruptJournal,
-                    "{}, byte {}: the text is in {why}",
-                    file.path.display(),
-                    line.offset
-                );
-                (file.path == self.record.journal_path(&file.stream))
-                    .then(|| Err(Problem::new(&file.stream, &error)))
-            };
-            match (by_object || secret.is_in(line.bytes)).then(|| Entry::read(line.bytes))? {
-                // Text that is only in the id or the signature is there by chance.
-                Entry::Turn(turn)
-                    if !by_object
-                        && !turn::core_bytes(turn.json()).is_ok_and(|core| secret.is_in(&core)) =>
-                {
-                    None
+        let scan =
+            self.record.storage.scan(&self.files, "forget", self.progress, |file, line| {
+                let by_object = !tainted.is_empty()
+                    && ObjectRef::mentioned_in(line.bytes).any(|object| tainted.contains(&object));
+                let out_of_reach = |why| {
+                    let error = error!(
+                        CorruptJournal,
+                        "{}, byte {}: the text is in {why}",
+                        file.path.display(),
+                        line.offset
+                    );
+                    (file.path == self.record.layout.journal_path(&file.stream))
+                        .then(|| Err(Problem::new(&file.stream, &error)))
+                };
+                match (by_object || secret.is_in(line.bytes)).then(|| Entry::read(line.bytes))? {
+                    // Text that is only in the id or the signature is there by chance.
+                    Entry::Turn(turn)
+                        if !by_object
+                            && !turn::core_bytes(turn.json())
+                                .is_ok_and(|core| secret.is_in(&core)) =>
+                    {
+                        None
+                    }
+                    Entry::Turn(turn) if turn.kind() == Kind::Tombstone => {
+                        out_of_reach("a tombstone, which is never erased")
+                    }
+                    Entry::Turn(turn) => Some(Ok(self.target(&turn))),
+                    Entry::Opaque => out_of_reach("a line that this version does not interpret"),
+                    Entry::Rejected(_) | Entry::Garbage => out_of_reach(
+                        "a damaged line; run `turn-record verify --repair`, then forget again",
+                    ),
                 }
-                Entry::Turn(turn) if turn.kind() == Kind::Tombstone => {
-                    out_of_reach("a tombstone, which is never erased")
-                }
-                Entry::Turn(turn) => Some(Ok(self.target(&turn))),
-                Entry::Opaque => out_of_reach("a line that this version does not interpret"),
-                Entry::Rejected(_) | Entry::Garbage => out_of_reach(
-                    "a damaged line; run `turn-record verify --repair`, then forget again",
-                ),
-            }
-        })?;
+            })?;
         report.problems = scan.problems;
         let mut targets = Targets::new();
         scan.found.into_iter().for_each(|found| {

@@ -6,9 +6,10 @@ use turnrecord_core::messages::{aweb, awlog, c2c, rows};
 use turnrecord_core::turn::{Prepared, Projection};
 use turnrecord_core::{Json, Result, StreamId, error, turn};
 
+use crate::Progress;
 use crate::config::Writer;
 use crate::fs::Unsynced;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// Rows are projected and appended this many at a time, which bounds the memory beyond the file.
 const BATCH_ROWS: usize = 8192;
@@ -75,72 +76,75 @@ impl ImportOptions {
     }
 }
 
-impl Record {
-    /// Imports the rows of `file`. A bad row is reported by position, and the rest land.
-    pub fn import(
-        &self,
-        file: &[u8],
-        import: &ImportOptions,
-        progress: &Progress,
-    ) -> Result<Imported> {
-        let unsynced = Unsynced::default();
-        progress.begin("import", file.len() as u64);
-        let imported =
-            self.import_rows(rows::split(file), import, &self.writer()?, &unsynced, progress)?;
-        unsynced.sync().map(|()| imported)
-    }
+/// Imports the rows of `file`. A bad row is reported by position, and the rest land.
+pub fn import(
+    store: &Store,
+    file: &[u8],
+    import: &ImportOptions,
+    progress: &Progress,
+) -> Result<Imported> {
+    let unsynced = Unsynced::default();
+    progress.begin("import", file.len() as u64);
+    let imported = crate::ops::import::import_rows(
+        &store,
+        rows::split(file),
+        import,
+        &store.settings.writer()?,
+        &unsynced,
+        progress,
+    )?;
+    unsynced.sync().map(|()| imported)
+}
 
-    pub(crate) fn import_rows<'f>(
-        &self,
-        mut rows: impl Iterator<Item = Result<&'f str>>,
-        import: &ImportOptions,
-        writer: &Writer,
-        unsynced: &Unsynced,
-        progress: &Progress,
-    ) -> Result<Imported> {
-        let stream = import.stream(writer)?;
-        let mut report = Imported {
-            stream,
-            rows: 0,
-            appended: 0,
-            duplicates: 0,
-            skipped: 0,
-            errors: Vec::new(),
+pub(crate) fn import_rows<'f>(
+    store: &Store,
+    mut rows: impl Iterator<Item = Result<&'f str>>,
+    import: &ImportOptions,
+    writer: &Writer,
+    unsynced: &Unsynced,
+    progress: &Progress,
+) -> Result<Imported> {
+    let stream = import.stream(writer)?;
+    let mut report =
+        Imported { stream, rows: 0, appended: 0, duplicates: 0, skipped: 0, errors: Vec::new() };
+    let tombstones = crate::snapshot::streams::tombstones(&store, progress)?;
+    let prepare = |row: &Result<&str>| -> Result<Option<Prepared>> {
+        let Some(Projection { turn, objects }) = import.project(row.clone()?)? else {
+            return Ok(None);
         };
-        let tombstones = self.tombstones(progress)?;
-        let prepare = |row: &Result<&str>| -> Result<Option<Prepared>> {
-            let Some(Projection { turn, objects }) = import.project(row.clone()?)? else {
-                return Ok(None);
-            };
-            let mut prepared = turn::prepare(turn.json(), writer.key.as_ref())?;
-            if tombstones.hides(&turn) {
-                prepared.object = None;
-            } else {
-                objects
-                    .iter()
-                    .try_for_each(|object| self.put_object(object.as_bytes()).map(drop))?;
-            }
-            Ok(Some(prepared))
-        };
-        while let batch @ [_, ..] = &rows.by_ref().take(BATCH_ROWS).collect::<Vec<_>>()[..] {
-            let outcomes =
-                Progress::default().map(batch, prepare)?.into_iter().map(Result::transpose);
-            let (places, turns): (Vec<_>, Vec<_>) =
-                (report.rows..).zip(outcomes).filter_map(|(row, turn)| Some((row, turn?))).unzip();
-            let appended =
-                self.append_prepared(&report.stream, turns, Some(&tombstones), unsynced, progress)?;
-            report.rows += batch.len();
-            report.skipped += batch.len() - places.len();
-            report.appended += appended.appended;
-            report.duplicates += appended.duplicates;
-            report.errors.extend(
-                appended
-                    .errors
-                    .into_iter()
-                    .map(|failure| Failure { index: places[failure.index], ..failure }),
-            );
-            progress.advance(batch.iter().flatten().map(|row| row.len() as u64).sum())?;
+        let mut prepared = turn::prepare(turn.json(), writer.key.as_ref())?;
+        if tombstones.hides(&turn) {
+            prepared.object = None;
+        } else {
+            objects
+                .iter()
+                .try_for_each(|object| store.storage.put_object(object.as_bytes()).map(drop))?;
         }
-        Ok(report)
+        Ok(Some(prepared))
+    };
+    while let batch @ [_, ..] = &rows.by_ref().take(BATCH_ROWS).collect::<Vec<_>>()[..] {
+        let outcomes = Progress::default().map(batch, prepare)?.into_iter().map(Result::transpose);
+        let (places, turns): (Vec<_>, Vec<_>) =
+            (report.rows..).zip(outcomes).filter_map(|(row, turn)| Some((row, turn?))).unzip();
+        let appended = crate::ops::append::append_prepared(
+            &store,
+            &report.stream,
+            turns,
+            Some(&tombstones),
+            unsynced,
+            progress,
+        )?;
+        report.rows += batch.len();
+        report.skipped += batch.len() - places.len();
+        report.appended += appended.appended;
+        report.duplicates += appended.duplicates;
+        report.errors.extend(
+            appended
+                .errors
+                .into_iter()
+                .map(|failure| Failure { index: places[failure.index], ..failure }),
+        );
+        progress.advance(batch.iter().flatten().map(|row| row.len() as u64).sum())?;
     }
+    Ok(report)
 }

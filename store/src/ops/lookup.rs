@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use turnrecord_core::harness::HARNESSES;
 use turnrecord_core::{Code, Result, Turn, TurnId, bail, error};
 
+use crate::Progress;
 use crate::snapshot::{Snapshot, TurnReader};
-use crate::{Progress, Record};
+use crate::store::Store;
 
 const SHORTEST_ID_PREFIX: usize = 4;
 const THREADS_TO_SUGGEST: usize = 5;
@@ -25,22 +26,20 @@ pub(crate) fn id_range(prefix: &str) -> Result<RangeInclusive<TurnId>> {
     }
 }
 
-impl Record {
-    /// The visible turn with this id or unique prefix. Otherwise the error is `not_found`,
-    /// `forgotten` or `ambiguous`.
-    pub fn show(&self, id: &str, progress: &Progress) -> Result<Turn<'static>> {
-        self.read(progress, |view| match view.find(id)? {
-            turn if view.tombstones.hides(&turn) => Err(forgotten(turn.id())),
-            turn => Ok(turn),
-        })
-    }
+/// The visible turn with this id or unique prefix. Otherwise the error is `not_found`,
+/// `forgotten` or `ambiguous`.
+pub fn show(store: &Store, id: &str, progress: &Progress) -> Result<Turn<'static>> {
+    crate::snapshot::read(&store, progress, |view| match view.find(id)? {
+        turn if view.tombstones.hides(&turn) => Err(forgotten(turn.id())),
+        turn => Ok(turn),
+    })
+}
 
-    /// As [`Self::show`], with `None` for a turn that is absent or hidden.
-    pub fn get(&self, id: &str, progress: &Progress) -> Result<Option<Turn<'static>>> {
-        match self.show(id, progress) {
-            Err(error) if matches!(error.code(), Code::NotFound | Code::Forgotten) => Ok(None),
-            outcome => outcome.map(Some),
-        }
+/// As [`Self::show`], with `None` for a turn that is absent or hidden.
+pub fn get(store: &Store, id: &str, progress: &Progress) -> Result<Option<Turn<'static>>> {
+    match crate::ops::lookup::show(&store, id, progress) {
+        Err(error) if matches!(error.code(), Code::NotFound | Code::Forgotten) => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

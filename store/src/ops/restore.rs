@@ -12,10 +12,11 @@ use turnrecord_core::turn::journal::Entry;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Code, Json, Result, StreamId, Turn, bail, error, time};
 
+use crate::Progress;
 use crate::fs::{At as _, Draft};
 use crate::ops::capture::discover;
 use crate::storage::catalog::Catalog;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -46,36 +47,33 @@ pub struct Restored {
 }
 
 struct Restorer<'r> {
-    record: &'r Record,
+    record: &'r Store,
     catalog: Catalog,
     tombstones: Tombstones,
     progress: &'r Progress,
 }
 
-impl Record {
-    /// Restores the session `thread` where `options` say, or else to `out`.
-    pub fn restore(
-        &self,
-        thread: &str,
-        options: &RestoreOptions,
-        out: &mut dyn Write,
-        progress: &Progress,
-    ) -> Result<Restored> {
-        let catalog = self.catalog()?;
-        let tombstones = self.ledger(&catalog, progress)?.into_tombstones(self.authority()?);
-        let restorer = Restorer { record: self, catalog, tombstones, progress };
-        let (session, stream) = restorer.choose(thread, options.stream.as_deref())?;
-        progress.begin("restore", restorer.catalog.journals[&stream].length);
-        match &options.output {
-            Some(_) if options.to_harness => {
-                bail!(InvalidArgument, "give an output file or to_harness, not both")
-            }
-            Some(path) => restorer.write_file(&session, &stream, path),
-            None if options.to_harness => {
-                restorer.put_back(&session, &stream, options.cwd.as_deref())
-            }
-            None => restorer.write(&session, &stream, out),
+/// Restores the session `thread` where `options` say, or else to `out`.
+pub fn restore(
+    store: &Store,
+    thread: &str,
+    options: &RestoreOptions,
+    out: &mut dyn Write,
+    progress: &Progress,
+) -> Result<Restored> {
+    let catalog = store.storage.catalog()?;
+    let tombstones =
+        store.derived.ledger(&catalog, progress)?.into_tombstones(store.settings.authority()?);
+    let restorer = Restorer { record: store, catalog, tombstones, progress };
+    let (session, stream) = restorer.choose(thread, options.stream.as_deref())?;
+    progress.begin("restore", restorer.catalog.journals[&stream].length);
+    match &options.output {
+        Some(_) if options.to_harness => {
+            bail!(InvalidArgument, "give an output file or to_harness, not both")
         }
+        Some(path) => restorer.write_file(&session, &stream, path),
+        None if options.to_harness => restorer.put_back(&session, &stream, options.cwd.as_deref()),
+        None => restorer.write(&session, &stream, out),
     }
 }
 
@@ -83,24 +81,22 @@ impl Restorer<'_> {
     fn choose(&self, thread: &str, wanted: Option<&str>) -> Result<(Session, StreamId)> {
         let with_streams = |thread: &str| {
             let Some(session) = Session::from_thread(thread) else { return Ok(None) };
-            self.record
-                .streams_of(&session, &self.catalog)
+            crate::snapshot::streams::streams_of(&self.record, &session, &self.catalog)
                 .map(|streams| Some((session, streams)).filter(|(_, streams)| !streams.is_empty()))
         };
         // A whole name needs no index.
         let found = match with_streams(thread)? {
             Some(found) => Some(found),
-            None => {
-                with_streams(&self.record.read(self.progress, |view| view.resolve_thread(thread))?)?
-            }
+            None => with_streams(&crate::snapshot::read(&self.record, self.progress, |view| {
+                view.resolve_thread(thread)
+            })?)?,
         };
         let (session, streams) =
             found.ok_or_else(|| error!(NotFound, "no captured session {thread}"))?;
         let stream = match wanted {
             None => self.latest(&streams)?,
-            Some(name) => {
-                Some(self.record.resolve(&name.parse()?)?).filter(|stream| streams.contains(stream))
-            }
+            Some(name) => Some(crate::snapshot::streams::resolve(&self.record, &name.parse()?)?)
+                .filter(|stream| streams.contains(stream)),
         };
         let names: Vec<_> = streams.iter().map(StreamId::as_str).collect();
         let stream = stream.ok_or_else(|| {
@@ -115,6 +111,7 @@ impl Restorer<'_> {
         for stream in streams.chunk_by(|a, b| a.owner() == b.owner()).filter_map(<[_]>::last) {
             let line = self
                 .record
+                .storage
                 .journal(stream)?
                 .map(|journal| journal.last_line())
                 .transpose()?
@@ -136,7 +133,7 @@ impl Restorer<'_> {
         stream: &StreamId,
         mut visit: impl FnMut(&Turn<'_>) -> Result<bool>,
     ) -> Result<()> {
-        let Some(journal) = self.record.journal(stream)? else {
+        let Some(journal) = self.record.storage.journal(stream)? else {
             bail!(NotFound, "stream {stream} was compacted meanwhile")
         };
         let mut lines = journal.lines();
@@ -159,7 +156,8 @@ impl Restorer<'_> {
             };
             last = line.number;
             if !self.tombstones.hides(turn) {
-                let exact = line.object.map(|object| self.record.get_object(object)).transpose()?;
+                let exact =
+                    line.object.map(|object| self.record.storage.get_object(object)).transpose()?;
                 let bytes = exact.as_deref().unwrap_or(line.text.as_bytes());
                 out.write_all(bytes).and_then(|()| out.write_all(b"\n")).at(Path::new("output"))?;
                 lines += 1;
@@ -206,7 +204,7 @@ impl Restorer<'_> {
             Ok(recorded.is_none())
         })?;
         let given = folder.map(|folder| {
-            crate::fs::real_path(&self.record.environment.resolve(folder.to_owned()))
+            crate::fs::real_path(&self.record.settings.environment.resolve(folder.to_owned()))
         });
         let Some(cwd) = given.as_ref().map(|folder| folder.display().to_string()).or(recorded)
         else {
@@ -245,7 +243,7 @@ impl Restorer<'_> {
         for root in
             session.harness.roots().iter().filter(|root| !matches!(root, Root::EachInHome { .. }))
         {
-            if let Some(folder) = self.record.environment.folders_of(*root)?.pop() {
+            if let Some(folder) = self.record.settings.environment.folders_of(*root)?.pop() {
                 return Ok(folder);
             }
         }
@@ -258,7 +256,8 @@ impl Restorer<'_> {
             source: session.harness.source().to_owned(),
             path: self.harness_root(session)?,
         };
-        let found = discover(&self.record.environment, &[root], &Ignore::new(Vec::new(), "")?)?;
+        let found =
+            discover(&self.record.settings.environment, &[root], &Ignore::new(Vec::new(), "")?)?;
         found
             .files
             .iter()
@@ -272,7 +271,7 @@ impl Restorer<'_> {
             // An id that needs another spelling keeps only its start.
             let start: String = parent.stream_source.chars().take(32).collect();
             for stream in self.catalog.starting_with(&format!("{owner}~{start}")) {
-                let session = self.record.session_of(stream)?;
+                let session = crate::snapshot::streams::session_of(&self.record, stream)?;
                 threads.extend(
                     session
                         .filter(|child| child.harness.parent(&child.id) == Some(&parent.id))

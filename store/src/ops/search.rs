@@ -13,9 +13,10 @@ use turnrecord_core::trust::tombstone::line_key;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, harness, time};
 
+use crate::Progress;
 use crate::derived::index::{Filter, Location, Rank};
 use crate::snapshot::{Snapshot, TurnReader};
-use crate::{Progress, Record};
+use crate::store::Store;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -81,47 +82,45 @@ pub(crate) fn moment(text: Option<&str>) -> Result<Option<i64>> {
     text.map(|text| Ok(time::moment(text, &ZonedDateTime::now())?.as_microsecond())).transpose()
 }
 
-impl Record {
-    pub fn search(
-        &self,
-        query: &str,
-        options: &SearchOptions,
-        progress: &Progress,
-    ) -> Result<SearchResults> {
-        let query = Query::parse(query)?;
-        let query = if options.closest { query.loosened() } else { query };
-        let (since, before) =
-            (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
-        self.read(progress, |view| {
-            let thread =
-                options.thread.as_deref().map(|thread| view.resolve_thread(thread)).transpose()?;
-            let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
-            let threads = match (thread.as_deref(), in_folder) {
-                (Some(thread), in_folder) => Some(
-                    [thread]
-                        .into_iter()
-                        .filter(|_| in_folder.as_ref().is_none_or(|all| all.contains(thread)))
-                        .collect(),
-                ),
-                (None, in_folder) => in_folder.map(Vec::from_iter),
-            };
-            let filter = Filter {
-                kind: options.kind.as_deref(),
-                from: options.from.as_deref(),
-                role: options.role.as_deref(),
-                source: options.source.as_deref().map(|source| {
-                    harness::named(source).map_or(source, |harness| harness.source())
-                }),
-                threads,
-                since,
-                before,
-            };
-            Ok(SearchResults {
-                hits: view.hits(&query, &filter, options, progress)?,
-                problems: view.problems(),
-            })
+pub fn search(
+    store: &Store,
+    query: &str,
+    options: &SearchOptions,
+    progress: &Progress,
+) -> Result<SearchResults> {
+    let query = Query::parse(query)?;
+    let query = if options.closest { query.loosened() } else { query };
+    let (since, before) = (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
+    crate::snapshot::read(&store, progress, |view| {
+        let thread =
+            options.thread.as_deref().map(|thread| view.resolve_thread(thread)).transpose()?;
+        let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
+        let threads = match (thread.as_deref(), in_folder) {
+            (Some(thread), in_folder) => Some(
+                [thread]
+                    .into_iter()
+                    .filter(|_| in_folder.as_ref().is_none_or(|all| all.contains(thread)))
+                    .collect(),
+            ),
+            (None, in_folder) => in_folder.map(Vec::from_iter),
+        };
+        let filter = Filter {
+            kind: options.kind.as_deref(),
+            from: options.from.as_deref(),
+            role: options.role.as_deref(),
+            source: options
+                .source
+                .as_deref()
+                .map(|source| harness::named(source).map_or(source, |harness| harness.source())),
+            threads,
+            since,
+            before,
+        };
+        Ok(SearchResults {
+            hits: view.hits(&query, &filter, options, progress)?,
+            problems: view.problems(),
         })
-    }
+    })
 }
 
 impl Snapshot<'_> {
@@ -184,7 +183,7 @@ impl Snapshot<'_> {
                 .unwrap_or_default(),
             role: part.role.to_string(),
             snip: snippet.text,
-            status: self.record.source_status(turn),
+            status: crate::snapshot::source_status(&self.record, turn),
             highlights: snippet.highlights,
         })
     }

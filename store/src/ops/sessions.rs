@@ -11,10 +11,11 @@ use turnrecord_core::{Result, StreamId, Turn};
 
 use super::Order;
 use super::search::moment;
+use crate::Progress;
 use crate::derived::index::Summary;
 use crate::fs::real_path;
 use crate::snapshot::{Snapshot, TurnReader};
-use crate::{Progress, Record};
+use crate::store::Store;
 
 const TITLE_CHARS: usize = 200;
 
@@ -41,39 +42,36 @@ pub struct SessionSummary {
     pub subagents: Vec<SessionSummary>,
 }
 
-impl Record {
-    /// Newest first, with subagents under their parent.
-    pub fn sessions(
-        &self,
-        options: &SessionOptions,
-        progress: &Progress,
-    ) -> Result<Vec<SessionSummary>> {
-        let since = moment(options.since.as_deref())?;
-        self.read(progress, |view| {
-            let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
-            let mut fullest = BTreeMap::<&str, (&StreamId, &Summary)>::new();
-            for (thread, stream, summary) in view.session_journals() {
-                let wanted = summary.latest >= since
-                    && in_folder.as_ref().is_none_or(|all| all.contains(thread));
-                let rank = |summary: &Summary| (summary.latest, summary.turns);
-                if wanted && fullest.get(thread).is_none_or(|(_, kept)| rank(summary) > rank(kept))
-                {
-                    fullest.insert(thread, (stream, summary));
-                }
+/// Newest first, with subagents under their parent.
+pub fn sessions(
+    store: &Store,
+    options: &SessionOptions,
+    progress: &Progress,
+) -> Result<Vec<SessionSummary>> {
+    let since = moment(options.since.as_deref())?;
+    crate::snapshot::read(&store, progress, |view| {
+        let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
+        let mut fullest = BTreeMap::<&str, (&StreamId, &Summary)>::new();
+        for (thread, stream, summary) in view.session_journals() {
+            let wanted = summary.latest >= since
+                && in_folder.as_ref().is_none_or(|all| all.contains(thread));
+            let rank = |summary: &Summary| (summary.latest, summary.turns);
+            if wanted && fullest.get(thread).is_none_or(|(_, kept)| rank(summary) > rank(kept)) {
+                fullest.insert(thread, (stream, summary));
             }
-            let touched = view.threads_with_hidden_turns()?;
-            let fullest: Vec<_> = fullest.into_iter().collect();
-            progress.begin("sessions", fullest.len() as u64);
-            let summaries = progress.map(&fullest, |(thread, (stream, summary))| {
-                view.summarize(thread, stream, summary, touched.contains(*thread))
-            })?;
-            let mut sessions = fold_subagents(
-                summaries.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
-            );
-            sessions.truncate(options.limit.unwrap_or(usize::MAX));
-            Ok(sessions)
-        })
-    }
+        }
+        let touched = view.threads_with_hidden_turns()?;
+        let fullest: Vec<_> = fullest.into_iter().collect();
+        progress.begin("sessions", fullest.len() as u64);
+        let summaries = progress.map(&fullest, |(thread, (stream, summary))| {
+            view.summarize(thread, stream, summary, touched.contains(*thread))
+        })?;
+        let mut sessions = fold_subagents(
+            summaries.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
+        );
+        sessions.truncate(options.limit.unwrap_or(usize::MAX));
+        Ok(sessions)
+    })
 }
 
 /// `sessions` come in order of thread, so a parent comes before its subagents.
@@ -104,7 +102,7 @@ impl Snapshot<'_> {
 
     /// The sessions whose first recorded working folder is `folder` or below it.
     pub(crate) fn sessions_in(&self, folder: &Path) -> HashSet<&str> {
-        let given = self.record.environment.resolve(folder.to_owned());
+        let given = self.record.settings.environment.resolve(folder.to_owned());
         let real = real_path(&given);
         let is_within = |worked: &str| {
             Path::new(worked).starts_with(&given) || Path::new(worked).starts_with(&real)

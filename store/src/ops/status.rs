@@ -5,9 +5,10 @@ use serde::Serialize;
 use turnrecord_core::{Code, Problem, Result, StreamId, set_aside};
 
 use super::capture::Captured;
+use crate::Progress;
 use crate::derived::cache;
 use crate::parallel::parallel_map;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 // Times are these files' own, so that a pass with nothing new changes no byte.
 const LAST_PASS: &str = "last-pass";
@@ -35,49 +36,51 @@ pub struct CaptureStatus {
     pub problems: Vec<Problem>,
 }
 
-impl Record {
-    pub(crate) fn remember_pass(&self, outcome: &Result<Captured>) {
-        let (held, failed) = match outcome {
-            Ok(report) => (report.held.clone(), report.failed.clone()),
-            Err(error) if error.code() == Code::Cancelled => return,
-            Err(error) => (Vec::new(), vec![Problem::new("capture", error)]),
-        };
-        if failed.is_empty() {
-            let _ = cache::save(&self.derived(LAST_GOOD_PASS), &());
-        }
-        let _ = cache::save(&self.derived(LAST_PASS), &(held, failed));
+pub(crate) fn remember_pass(store: &Store, outcome: &Result<Captured>) {
+    let (held, failed) = match outcome {
+        Ok(report) => (report.held.clone(), report.failed.clone()),
+        Err(error) if error.code() == Code::Cancelled => return,
+        Err(error) => (Vec::new(), vec![Problem::new("capture", error)]),
+    };
+    if failed.is_empty() {
+        let _ = cache::save(&store.layout.derived(LAST_GOOD_PASS), &());
     }
+    let _ = cache::save(&store.layout.derived(LAST_PASS), &(held, failed));
+}
 
-    /// Reads the record and writes nothing.
-    pub fn status(&self, progress: &Progress) -> Result<CaptureStatus> {
-        let mut catalog = self.catalog()?;
-        progress.begin("count", catalog.bytes());
-        let mut problems = std::mem::take(&mut catalog.problems);
-        let names: Vec<_> = catalog.journals.keys().collect();
-        let counts = parallel_map(&names, |stream| {
-            self.read_generation(stream)?
-                .try_fold(0, |turns, line| progress.advance(line?.len() as u64).map(|()| turns + 1))
-        });
-        let mut streams = Vec::new();
-        for (stream, turns) in names.into_iter().zip(counts) {
-            streams.extend(
-                set_aside(turns, stream, &mut problems)?
-                    .map(|turns| StreamCount { stream: stream.clone(), turns }),
-            );
-        }
-        let (held, failed) = cache::load(&self.derived(LAST_PASS)).unwrap_or_default();
-        let written = |name| self.derived(name).metadata().ok()?.modified().ok()?.try_into().ok();
-        Ok(CaptureStatus {
-            root: self.root().display().to_string(),
-            owner: set_aside(self.owner(), "owner", &mut problems)?.map(|owner| owner.to_string()),
-            ignore_patterns: set_aside(self.ignore(), "ignore", &mut problems)?
-                .map_or(0, |ignore| ignore.patterns().len()),
-            streams,
-            last_pass: written(LAST_PASS),
-            last_good_pass: written(LAST_GOOD_PASS),
-            held,
-            failed,
-            problems,
-        })
+/// Reads the record and writes nothing.
+pub fn status(store: &Store, progress: &Progress) -> Result<CaptureStatus> {
+    let mut catalog = store.storage.catalog()?;
+    progress.begin("count", catalog.bytes());
+    let mut problems = std::mem::take(&mut catalog.problems);
+    let names: Vec<_> = catalog.journals.keys().collect();
+    let counts = parallel_map(&names, |stream| {
+        store
+            .storage
+            .read_generation(stream)?
+            .try_fold(0, |turns, line| progress.advance(line?.len() as u64).map(|()| turns + 1))
+    });
+    let mut streams = Vec::new();
+    for (stream, turns) in names.into_iter().zip(counts) {
+        streams.extend(
+            set_aside(turns, stream, &mut problems)?
+                .map(|turns| StreamCount { stream: stream.clone(), turns }),
+        );
     }
+    let (held, failed) = cache::load(&store.layout.derived(LAST_PASS)).unwrap_or_default();
+    let written =
+        |name| store.layout.derived(name).metadata().ok()?.modified().ok()?.try_into().ok();
+    Ok(CaptureStatus {
+        root: store.layout.root().display().to_string(),
+        owner: set_aside(store.settings.owner(), "owner", &mut problems)?
+            .map(|owner| owner.to_string()),
+        ignore_patterns: set_aside(store.settings.ignore(), "ignore", &mut problems)?
+            .map_or(0, |ignore| ignore.patterns().len()),
+        streams,
+        last_pass: written(LAST_PASS),
+        last_good_pass: written(LAST_GOOD_PASS),
+        held,
+        failed,
+        problems,
+    })
 }

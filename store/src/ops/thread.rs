@@ -8,9 +8,10 @@ use turnrecord_core::harness::Session;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId, time};
 
+use crate::Progress;
 use crate::parallel::parallel_map;
 use crate::snapshot::{Snapshot, TurnReader};
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// A session always reads by owner, revision and line. This orders other threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,16 +91,14 @@ impl Iterator for Thread {
     }
 }
 
-impl Record {
-    /// The thread with this name or unique prefix. An unknown one is empty.
-    pub fn thread(&self, thread: &str, order: Order, progress: &Progress) -> Result<Thread> {
-        self.read(progress, |view| {
-            let name = view.resolve_thread(thread)?;
-            let entries = view.entries(&name, order, progress)?;
-            let visible = entries.iter().filter(|entry| !entry.is_hidden).cloned().collect();
-            Ok(Thread::new(view, name, &entries, visible))
-        })
-    }
+/// The thread with this name or unique prefix. An unknown one is empty.
+pub fn thread(store: &Store, thread: &str, order: Order, progress: &Progress) -> Result<Thread> {
+    crate::snapshot::read(&store, progress, |view| {
+        let name = view.resolve_thread(thread)?;
+        let entries = view.entries(&name, order, progress)?;
+        let visible = entries.iter().filter(|entry| !entry.is_hidden).cloned().collect();
+        Ok(Thread::new(view, name, &entries, visible))
+    })
 }
 
 impl Snapshot<'_> {

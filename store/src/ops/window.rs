@@ -9,8 +9,9 @@ use turnrecord_core::{Kind, Result, Turn, TurnId, error};
 use super::lookup::id_range;
 use super::thread::Entry;
 use super::{Order, Thread};
+use crate::Progress;
 use crate::snapshot::Snapshot;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -69,36 +70,30 @@ impl<'t> WindowTurn<'t> {
     }
 }
 
-impl Record {
-    pub fn window(
-        &self,
-        thread: &str,
-        bounds: &WindowBounds,
-        order: Order,
-        progress: &Progress,
-    ) -> Result<Window> {
-        self.read(progress, |view| {
-            let name = view.resolve_thread(thread)?;
-            let entries = view.entries(&name, order, progress)?;
-            let visible: Vec<_> = entries.iter().filter(|entry| !entry.is_hidden).collect();
-            let bound = |flag, id: &Option<String>| {
-                let unknown = |id| error!(NotFound, "--{flag}: no turn {id} in thread {name}");
-                id.as_ref()
-                    .map(|id| view.visible_through(id, &name, &entries).ok_or_else(|| unknown(id)))
-                    .transpose()
-            };
-            let from = bound("after", &bounds.after)?.unwrap_or(0);
-            let end = bound("until", &bounds.until)?.unwrap_or(visible.len()).max(from);
-            let to = end.min(from.saturating_add(bounds.limit.unwrap_or(usize::MAX)));
-            let turns = Thread::new(
-                view,
-                name,
-                &entries,
-                visible[from..to].iter().copied().cloned().collect(),
-            );
-            Ok(Window { total: visible.len(), from, to, remaining: end - to, turns })
-        })
-    }
+pub fn window(
+    store: &Store,
+    thread: &str,
+    bounds: &WindowBounds,
+    order: Order,
+    progress: &Progress,
+) -> Result<Window> {
+    crate::snapshot::read(&store, progress, |view| {
+        let name = view.resolve_thread(thread)?;
+        let entries = view.entries(&name, order, progress)?;
+        let visible: Vec<_> = entries.iter().filter(|entry| !entry.is_hidden).collect();
+        let bound = |flag, id: &Option<String>| {
+            let unknown = |id| error!(NotFound, "--{flag}: no turn {id} in thread {name}");
+            id.as_ref()
+                .map(|id| view.visible_through(id, &name, &entries).ok_or_else(|| unknown(id)))
+                .transpose()
+        };
+        let from = bound("after", &bounds.after)?.unwrap_or(0);
+        let end = bound("until", &bounds.until)?.unwrap_or(visible.len()).max(from);
+        let to = end.min(from.saturating_add(bounds.limit.unwrap_or(usize::MAX)));
+        let turns =
+            Thread::new(view, name, &entries, visible[from..to].iter().copied().cloned().collect());
+        Ok(Window { total: visible.len(), from, to, remaining: end - to, turns })
+    })
 }
 
 impl Snapshot<'_> {

@@ -5,14 +5,13 @@ use std::fs::{self, File};
 
 use rustix::fs::{AtFlags, FileType};
 use turnrecord_core::harness::Session;
-use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Json, Problem, Result, StreamId, set_aside};
+use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
 use crate::fs::{At as _, not_regular};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
+use crate::storage::Storage;
 use crate::storage::journal::FileState;
-use crate::{Progress, Record};
 
 const STATS_PER_BATCH: usize = 256;
 
@@ -73,7 +72,7 @@ impl Catalog {
     }
 }
 
-impl Record {
+impl Storage {
     pub fn streams(&self) -> Result<Vec<StreamId>> {
         Ok(self.catalog()?.journals.into_keys().collect())
     }
@@ -84,7 +83,7 @@ impl Record {
 
     /// The part of the catalog whose ids start with `prefix`.
     pub(crate) fn catalog_of(&self, prefix: &str) -> Result<Catalog> {
-        let folder = self.streams_folder();
+        let folder = self.layout.streams_folder();
         let Some(entries) = fs::read_dir(&folder).if_found(&folder)? else {
             return Ok(Catalog::default());
         };
@@ -114,7 +113,8 @@ impl Record {
         let batches: Vec<_> = streams.chunks(STATS_PER_BATCH).collect();
         let states = parallel_map(&batches, |batch| {
             // Threads that share a descriptor would contend for it.
-            let folder = File::open(self.streams_folder()).at(&self.streams_folder())?;
+            let folder =
+                File::open(self.layout.streams_folder()).at(&self.layout.streams_folder())?;
             Ok(batch.iter().map(|stream| self.state(&folder, stream)).collect::<Vec<_>>())
         });
         let states = states.into_iter().collect::<Result<Vec<_>>>()?;
@@ -138,91 +138,8 @@ impl Record {
             Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_file() => {
                 Ok(Some(FileState::from(&stat)))
             }
-            Ok(_) => Err(not_regular(&self.journal_path(stream))),
-            Err(cause) => Err(cause).if_found(&self.journal_path(stream)),
+            Ok(_) => Err(not_regular(&self.layout.journal_path(stream))),
+            Err(cause) => Err(cause).if_found(&self.layout.journal_path(stream)),
         }
-    }
-
-    /// The newest generation of `name`. Where an older one still stands, content decides.
-    pub fn resolve(&self, name: &StreamId) -> Result<StreamId> {
-        let family = self.catalog_of(name.generation().0)?;
-        let mut current = family.journals.contains_key(name).then_some(name);
-        let mut tombstones = None;
-        for later in family.successors(name) {
-            let follows = match current {
-                None => !self.is_named_for_its_session(later)?,
-                Some(current) => {
-                    if tombstones.is_none() {
-                        tombstones = Some(self.tombstones(&Progress::default())?);
-                    }
-                    self.is_superseded(
-                        current,
-                        self,
-                        later,
-                        tombstones.as_ref().expect("just loaded"),
-                    )?
-                }
-            };
-            current = if follows { Some(later) } else { current };
-        }
-        Ok(current.unwrap_or(name).clone())
-    }
-
-    /// Whether this record's `old` holds nothing that `other`'s `new` lacks, hidden turns aside.
-    pub(crate) fn is_superseded(
-        &self,
-        old: &StreamId,
-        other: &Self,
-        new: &StreamId,
-        tombstones: &Tombstones,
-    ) -> Result<bool> {
-        let (Some(old), Some(new)) = (self.journal(old)?, other.journal(new)?) else {
-            return Ok(false);
-        };
-        turnrecord_core::lineage::is_superseded(&mut old.lines(), &mut new.lines(), tombstones)
-    }
-
-    /// The session whose turns `stream` holds, by its first readable line.
-    pub(crate) fn session_of(&self, stream: &StreamId) -> Result<Option<Session>> {
-        let Some(journal) = self.journal(stream)? else { return Ok(None) };
-        let mut lines = journal.lines();
-        while let Some(line) = lines.next()? {
-            let turn = Json::parse_bytes(line.bytes).unwrap_or_default();
-            let session = turn["thread"].as_str().and_then(Session::from_thread);
-            // A name and a thread that disagree mean a damaged line, not another session.
-            if let Some(session) =
-                session.filter(|session| stream.place_under(&session.stream_source).is_some())
-            {
-                return Ok(Some(session));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Whether the digits that end `stream`'s name belong to a session id, and are no generation.
-    pub(crate) fn is_named_for_its_session(&self, stream: &StreamId) -> Result<bool> {
-        let session = if turnrecord_core::harness::is_session_stream(&stream) {
-            self.session_of(stream)?
-        } else {
-            None
-        };
-        Ok(session.is_some_and(|session| session.stream_source == stream.source()))
-    }
-
-    /// The newest generation of each version of `session`, by owner and then revision.
-    pub(crate) fn streams_of(&self, session: &Session, catalog: &Catalog) -> Result<Vec<StreamId>> {
-        let mut newest = BTreeMap::new();
-        for (stream, (revision, _)) in catalog.named_for(session) {
-            if self.session_of(stream)?.is_none_or(|held| held.thread == session.thread) {
-                newest.insert((stream.owner(), revision), stream.clone());
-            }
-        }
-        Ok(newest.into_values().collect())
-    }
-
-    /// The streams that hold the session `thread`.
-    pub fn session_streams(&self, thread: &str) -> Result<Vec<StreamId>> {
-        Session::from_thread(thread)
-            .map_or(Ok(Vec::new()), |session| self.streams_of(&session, &self.catalog()?))
     }
 }

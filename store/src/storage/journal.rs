@@ -14,8 +14,8 @@ use turnrecord_core::{Error, Result, StreamId, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines::{Line, LineReader, Source};
-use crate::Record;
 use crate::fs::{At as _, open_regular};
+use crate::storage::Storage;
 
 /// A large journal is shared among threads in pieces of about this size.
 const PIECE_BYTES: u64 = 8 << 20;
@@ -261,14 +261,9 @@ impl Iterator for StreamLines {
     }
 }
 
-impl Record {
+impl Storage {
     pub(crate) fn journal(&self, stream: &StreamId) -> Result<Option<Journal>> {
-        Journal::open(&self.journal_path(stream))
-    }
-
-    /// Raw access to the newest generation of `stream`. One that does not exist is empty.
-    pub fn read_stream(&self, stream: &str) -> Result<StreamLines> {
-        self.read_generation(&self.resolve(&stream.parse()?)?)
+        Journal::open(&self.layout.journal_path(stream))
     }
 
     pub(crate) fn read_generation(&self, stream: &StreamId) -> Result<StreamLines> {

@@ -13,9 +13,10 @@ use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 use turnrecord_core::{Result, StreamId, bail};
 
+use crate::Progress;
 use crate::config::environment::hostname;
 use crate::fs::{At as _, create_folder, not_regular, open_regular, private, remove_file};
-use crate::{Progress, Record};
+use crate::storage::Storage;
 
 const TOKEN_FILE: &str = ".lock";
 const TOKEN_DRAFT: &str = ".lock.new";
@@ -90,9 +91,9 @@ pub struct StreamLock {
     _kernel: FolderLock,
 }
 
-impl Record {
+impl Storage {
     pub(crate) fn lock_stream(&self, stream: &StreamId) -> Result<StreamLock> {
-        let folder = self.stream_folder(stream);
+        let folder = self.layout.stream_folder(stream);
         let deadline = Instant::now() + self.patience.timeout;
         loop {
             create_folder(&folder)?;

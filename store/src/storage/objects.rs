@@ -6,21 +6,13 @@ use std::path::{Path, PathBuf};
 
 use turnrecord_core::{Digest, Error, Hasher, ObjectRef, Result, error};
 
-use crate::Record;
 use crate::fs::{At as _, Draft, entries, files_in, folder_of, not_regular, open_regular, sync};
+use crate::storage::Storage;
 
-impl Record {
-    fn objects_folder(&self) -> PathBuf {
-        self.root().join("objects/sha256")
-    }
-
-    pub fn object_path(&self, object: ObjectRef) -> PathBuf {
-        let hex = object.0.to_string();
-        self.objects_folder().join(&hex[..2]).join(hex)
-    }
-
+impl Storage {
     pub fn has_object(&self, object: ObjectRef) -> bool {
-        fs::symlink_metadata(self.object_path(object)).is_ok_and(|metadata| metadata.is_file())
+        fs::symlink_metadata(self.layout.object_path(object))
+            .is_ok_and(|metadata| metadata.is_file())
     }
 
     /// Stores `bytes` durably, in place of a damaged copy if there is one.
@@ -36,7 +28,7 @@ impl Record {
 
     /// The bytes of `object`, checked against its name.
     pub fn get_object(&self, object: ObjectRef) -> Result<Vec<u8>> {
-        let path = self.object_path(object);
+        let path = self.layout.object_path(object);
         let (mut file, _) = open_regular(&path)?.ok_or_else(|| missing(object))?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).at(&path)?;
@@ -59,7 +51,7 @@ impl Record {
         object: ObjectRef,
         mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let path = self.object_path(object);
+        let path = self.layout.object_path(object);
         let (file, _) = open_regular(&path)?.ok_or_else(|| missing(object))?;
         let (mut reader, mut hasher) =
             (BufReader::with_capacity(256 << 10, file), Hasher::default());
@@ -72,12 +64,12 @@ impl Record {
         if hasher.finish() == object.0 {
             Ok(())
         } else {
-            Err(corrupt(object).about(self.root().display()))
+            Err(corrupt(object).about(self.layout.root().display()))
         }
     }
 
     fn draft_object(&self, object: ObjectRef) -> Result<Draft> {
-        let path = self.object_path(object);
+        let path = self.layout.object_path(object);
         if folder_of(&path).is_symlink() {
             return Err(not_regular(folder_of(&path)));
         }
@@ -87,16 +79,16 @@ impl Record {
     fn finish_object(&self, draft: Draft) -> Result<()> {
         draft.replace()?;
         // The fan-out folder may be new.
-        sync(&self.objects_folder())
+        sync(&self.layout.objects_folder())
     }
 
     /// Every file among the objects, with the object that it is, unless it is a stray.
     pub(crate) fn object_files(&self) -> Result<Vec<(PathBuf, Option<ObjectRef>)>> {
         let mut files = Vec::new();
-        for folder in entries(&self.objects_folder())? {
+        for folder in entries(&self.layout.objects_folder())? {
             if folder.file_type().is_ok_and(|kind| kind.is_dir()) {
                 let named = |path: &Path| {
-                    named_object(path).filter(|object| self.object_path(*object) == path)
+                    named_object(path).filter(|object| self.layout.object_path(*object) == path)
                 };
                 files.extend(
                     files_in(&folder.path())?.into_iter().map(|path| (path.clone(), named(&path))),

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
+use crate::Progress;
 use crate::fs::{entries, files_in};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
+use crate::storage::Storage;
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::{Journal, pieces};
 use crate::storage::lines::Line;
 use crate::storage::lock::StreamLock;
-use crate::{Progress, Record};
 
 /// A stream's journal, or another file that holds its lines.
 #[derive(Clone)]
@@ -30,16 +31,12 @@ pub struct Scan<T> {
     pub problems: Vec<Problem>,
 }
 
-impl Record {
-    pub(crate) fn quarantine_folder(&self) -> PathBuf {
-        self.root().join("quarantine")
-    }
-
+impl Storage {
     pub(crate) fn journal_files(&self, catalog: &Catalog) -> Vec<JournalFile> {
         let file =
             |(stream, state): (&StreamId, &crate::storage::journal::FileState)| JournalFile {
                 stream: stream.clone(),
-                path: self.journal_path(stream),
+                path: self.layout.journal_path(stream),
                 length: state.length,
             };
         catalog.journals.iter().map(file).collect()
@@ -49,7 +46,7 @@ impl Record {
     /// a killed process left beside a journal.
     pub(crate) fn side_files(&self) -> Result<Vec<JournalFile>> {
         let mut files = Vec::new();
-        for folder in [self.streams_folder(), self.quarantine_folder()] {
+        for folder in [self.layout.streams_folder(), self.layout.quarantine_folder()] {
             for entry in entries(&folder)?
                 .into_iter()
                 .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))

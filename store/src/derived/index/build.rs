@@ -14,11 +14,12 @@ use super::failure;
 use super::manifest::{Indexed, Manifest, Segment, Summary};
 use super::schema::{self, ID, JOURNAL, OFFSET, PART, TAGS, TEXT, TIME, Tag, id_key};
 use super::segment_directory::SegmentDirectory;
+use crate::Progress;
+use crate::derived::Derived;
 use crate::parallel::{Queue, parallel_map, workers_for};
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::pieces;
 use crate::storage::lines::Line;
-use crate::{Progress, Record};
 
 /// What the segments being built may take, over all threads.
 const MEMORY: usize = 64 << 20;
@@ -38,7 +39,7 @@ struct Backlog<'c> {
 
 /// Brings `manifest` up to `catalog`, calling `commit` after each round.
 pub fn catch_up(
-    record: &Record,
+    record: &Derived,
     catalog: &Catalog,
     directory: &SegmentDirectory,
     manifest: &mut Manifest,
@@ -74,13 +75,13 @@ impl Backlog<'_> {
 
 /// Finds what is new, and drops from `manifest` the journals that have gone or were rewritten.
 fn plan<'c>(
-    record: &Record,
+    record: &Derived,
     catalog: &'c Catalog,
     manifest: &mut Manifest,
 ) -> Result<Vec<Backlog<'c>>> {
     // Another process may have indexed a journal that is newer than the catalog.
     manifest.journals.retain(|stream, _| {
-        catalog.journals.contains_key(stream) || record.journal_path(stream).exists()
+        catalog.journals.contains_key(stream) || record.layout.journal_path(stream).exists()
     });
     let is_stale = |(stream, state): &(&StreamId, &_)| {
         manifest.journals.get(*stream).is_none_or(|known| known.position.state != **state)
@@ -88,7 +89,7 @@ fn plan<'c>(
     let stale: Vec<_> =
         catalog.journals.iter().filter(is_stale).map(|(stream, _)| stream).collect();
     let looks = parallel_map(&stale, |stream| {
-        let Some(journal) = record.journal(stream)? else { return Ok(None) };
+        let Some(journal) = record.storage.journal(stream)? else { return Ok(None) };
         let known = manifest.journals.get(*stream).filter(|known| known.summary.damage.is_none());
         let continues = known.map(|known| journal.continues(&known.position)).transpose()?;
         Ok(Some((journal.position()?, continues == Some(true))))
@@ -114,7 +115,7 @@ fn plan<'c>(
 }
 
 fn index_round(
-    record: &Record,
+    record: &Derived,
     index: &Index,
     mut round: Vec<Backlog<'_>>,
     manifest: &mut Manifest,
@@ -160,13 +161,13 @@ struct Indexer<'i> {
 impl Indexer<'_> {
     fn add_piece(
         &mut self,
-        record: &Record,
+        record: &Derived,
         backlog: &Backlog<'_>,
         piece: &Range<u64>,
         progress: &Progress,
     ) -> Result<Summary> {
         let mut summary = Summary::default();
-        let Some(journal) = record.journal(backlog.stream)? else { return Ok(summary) };
+        let Some(journal) = record.storage.journal(backlog.stream)? else { return Ok(summary) };
         let mut lines = journal.lines_in(piece)?;
         while let Some(line) = lines.next()? {
             progress.advance(line.length())?;

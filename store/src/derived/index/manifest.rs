@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use turnrecord_core::turn::journal;
 use turnrecord_core::{Problem, Result, StreamId};
 
-use crate::Record;
-use crate::derived::cache;
+use crate::derived::{Derived, cache};
 use crate::fs::{At as _, files_in, remove_file};
 use crate::storage::catalog::Catalog;
 use crate::storage::journal::{FileState, Position};
@@ -150,10 +149,10 @@ impl Manifest {
         )
     }
 
-    pub fn problems(&self, record: &Record, catalog: &Catalog) -> Vec<Problem> {
+    pub fn problems(&self, record: &Derived, catalog: &Catalog) -> Vec<Problem> {
         let damaged = self.journals.iter().filter_map(|(stream, indexed)| {
             let damage = journal::interior_damage(indexed.summary.damage?);
-            Some(Problem::new(stream, &damage.about(record.journal_path(stream).display())))
+            Some(Problem::new(stream, &damage.about(record.layout.journal_path(stream).display())))
         });
         damaged.chain(self.unreadable.iter().chain(&catalog.problems).cloned()).collect()
     }

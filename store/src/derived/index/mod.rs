@@ -20,10 +20,11 @@ use serde::Serialize;
 use turnrecord_core::{Code, Error, Problem, Result, catch_panic, error};
 
 use self::segment_directory::SegmentDirectory;
+use crate::Progress;
+use crate::derived::Derived;
 use crate::fs::{At as _, create_folder, files_in, remove_file};
 use crate::storage::catalog::Catalog;
 use crate::storage::lock::FolderLock;
-use crate::{Progress, Record};
 
 /// While another process indexes, a reader indexes up to this much for itself, in memory.
 const PRIVATE_BACKLOG: u64 = 16 << 20;
@@ -46,18 +47,14 @@ fn failure(cause: impl std::fmt::Display) -> Error {
     error!(Index, "search index: {cause}")
 }
 
-impl Record {
-    fn search_folder(&self) -> std::path::PathBuf {
-        self.derived("search")
-    }
-
+impl Derived {
     pub(crate) fn committed_index(&self) -> Manifest {
-        Manifest::load(&self.search_folder())
+        Manifest::load(&self.layout.search_folder())
     }
 
     /// Indexes what is new. Returns the journals that are damaged or unreadable.
     pub fn update_index(&self, progress: &Progress) -> Result<Vec<Problem>> {
-        self.index_catalog(&self.catalog()?, self.committed_index(), progress)
+        self.index_catalog(&self.storage.catalog()?, self.committed_index(), progress)
     }
 
     pub(crate) fn index_catalog(
@@ -68,7 +65,7 @@ impl Record {
     ) -> Result<Vec<Problem>> {
         if !manifest.covers(catalog) {
             manifest = self.catch_up_on_disk(
-                FolderLock::wait(&self.search_folder(), progress)?,
+                FolderLock::wait(&self.layout.search_folder(), progress)?,
                 catalog,
                 false,
                 progress,
@@ -89,8 +86,8 @@ impl Record {
     pub(crate) fn rebuild_index(&self, progress: &Progress) -> Result<()> {
         self.drop_ledger()?;
         self.catch_up_on_disk(
-            FolderLock::wait(&self.search_folder(), progress)?,
-            &self.catalog()?,
+            FolderLock::wait(&self.layout.search_folder(), progress)?,
+            &self.storage.catalog()?,
             true,
             progress,
         )
@@ -99,7 +96,9 @@ impl Record {
 
     /// Deletes `index/`, the JS reference's part too. That loses nothing.
     pub fn drop_index(&self) -> Result<()> {
-        fs::remove_dir_all(self.index_folder()).if_found(&self.index_folder()).map(drop)
+        fs::remove_dir_all(self.layout.index_folder())
+            .if_found(&self.layout.index_folder())
+            .map(drop)
     }
 
     /// Removes every trace of turns that are no longer in a journal, from the JS reference's
@@ -108,17 +107,17 @@ impl Record {
         let is_reference_index = |path: &std::path::PathBuf| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"turns.db"))
         };
-        files_in(&self.index_folder())?
+        files_in(&self.layout.index_folder())?
             .into_iter()
             .filter(is_reference_index)
             .try_for_each(|path| remove_file(&path))?;
-        let folder = self.search_folder();
+        let folder = self.layout.search_folder();
         if !folder.exists() {
             return Ok(false);
         }
         let _lock = FolderLock::wait(&folder, progress)?;
         let mut manifest = Manifest::load(&folder);
-        let catalog = self.catalog()?;
+        let catalog = self.storage.catalog()?;
         manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
         let directory = SegmentDirectory::on_disk(&folder);
         if catch_panic(|| {
@@ -137,7 +136,7 @@ impl Record {
         stream: &turnrecord_core::StreamId,
         progress: &Progress,
     ) -> Result<()> {
-        let folder = self.search_folder();
+        let folder = self.layout.search_folder();
         if !folder.exists() {
             return Ok(());
         }
@@ -155,7 +154,7 @@ impl Record {
         committed: Option<Manifest>,
         progress: &Progress,
     ) -> Result<IndexReader> {
-        let (folder, started) = (self.search_folder(), Instant::now());
+        let (folder, started) = (self.layout.search_folder(), Instant::now());
         let (distrust, mut manifest) = (committed.is_none(), committed.unwrap_or_default());
         while !manifest.covers(catalog) {
             let lock = create_folder(&folder).and_then(|()| FolderLock::try_take(&folder));
@@ -190,7 +189,7 @@ impl Record {
         from_scratch: bool,
         progress: &Progress,
     ) -> Result<Manifest> {
-        let folder = self.search_folder();
+        let folder = self.layout.search_folder();
         let attempt = |mut manifest: Manifest| {
             let directory = SegmentDirectory::on_disk(&folder);
             let commit = |manifest: &mut Manifest| {

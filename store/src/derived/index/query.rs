@@ -316,7 +316,10 @@ mod tests {
         }
         let words = || {
             Vec::from_iter(
-                record.read(progress, |view| view.index.completions(TEXT, "word", 9)).unwrap(),
+                crate::snapshot::read(&record.0, progress, |view| {
+                    view.index.completions(TEXT, "word", 9)
+                })
+                .unwrap(),
             )
         };
         assert_eq!(words(), ["wordkept", "wordsecret"]);

@@ -11,9 +11,10 @@ use turnrecord_core::turn::line::RawLine;
 use turnrecord_core::{Digest, Result, StreamId, Turn, TurnId, bail, error, harness};
 
 use super::{CaptureOptions, Transcript, TranscriptFile, TranscriptRoot};
+use crate::Progress;
 use crate::derived::cursors::Cursors;
 use crate::fs::{At as _, files_in, folder_of, real_path};
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// The first that applies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -73,121 +74,116 @@ pub struct Span {
     pub last_ts: String,
 }
 
-impl Record {
-    /// Captures the sessions whose first recorded working folder is `home` or below it. They are
-    /// looked for where oats' launch receipts say, or with `current_roots` in the usual places.
-    pub fn capture_home(
-        &self,
-        home: &Path,
-        current_roots: bool,
-        no_index: bool,
-        progress: &Progress,
-    ) -> HomeCapture {
-        let home = real_path(&self.environment.resolve(home.to_owned()));
-        let owner = self.owner().ok().map(|owner| owner.to_string());
-        let mut report =
-            HomeCapture { home: home.display().to_string(), owner, ..HomeCapture::default() };
-        let outcome = (!current_roots).then(|| launch_roots(&home)).transpose().and_then(|roots| {
-            let options = CaptureOptions {
-                sessions_only: true,
-                no_index,
-                roots,
-                ..CaptureOptions::default()
-            };
-            self.run_queued(progress, || self.home_pass(&home, &options, &mut report, progress))
-        });
-        if let Err(error) = outcome {
-            report.failed += 1;
-            report.error = Some(error.to_string());
+/// Captures the sessions whose first recorded working folder is `home` or below it. They are
+/// looked for where oats' launch receipts say, or with `current_roots` in the usual places.
+pub fn capture_home(
+    store: &Store,
+    home: &Path,
+    current_roots: bool,
+    no_index: bool,
+    progress: &Progress,
+) -> HomeCapture {
+    let home = real_path(&store.settings.environment.resolve(home.to_owned()));
+    let owner = store.settings.owner().ok().map(|owner| owner.to_string());
+    let mut report =
+        HomeCapture { home: home.display().to_string(), owner, ..HomeCapture::default() };
+    let outcome = (!current_roots).then(|| launch_roots(&home)).transpose().and_then(|roots| {
+        let options =
+            CaptureOptions { sessions_only: true, no_index, roots, ..CaptureOptions::default() };
+        crate::ops::capture::queue::run_queued(&store, progress, || {
+            crate::ops::capture::home::home_pass(&store, &home, &options, &mut report, progress)
+        })
+    });
+    if let Err(error) = outcome {
+        report.failed += 1;
+        report.error = Some(error.to_string());
+    }
+    report.status = match (report.failed, report.held, report.incomplete) {
+        (1.., _, _) => HomeStatus::Failed,
+        (_, 1.., _) => HomeStatus::Held,
+        (_, _, 1..) => HomeStatus::Incomplete,
+        _ => HomeStatus::Complete,
+    };
+    report.complete = report.status == HomeStatus::Complete;
+    report
+}
+
+fn home_pass(
+    store: &Store,
+    home: &Path,
+    options: &CaptureOptions,
+    report: &mut HomeCapture,
+    progress: &Progress,
+) -> Result<()> {
+    let mut chosen = Vec::new();
+    let mut is_in_home = |file: &TranscriptFile| match working_folder(file, progress)? {
+        Some(folder)
+            if Path::new(&folder).is_absolute() && real_path(folder.as_ref()).starts_with(home) =>
+        {
+            chosen.push((file.session(), file.path.clone(), folder));
+            Ok(true)
         }
-        report.status = match (report.failed, report.held, report.incomplete) {
-            (1.., _, _) => HomeStatus::Failed,
-            (_, 1.., _) => HomeStatus::Held,
-            (_, _, 1..) => HomeStatus::Incomplete,
-            _ => HomeStatus::Complete,
+        Some(_) => Ok(false),
+        None => {
+            report.unattributed.push(Unattributed {
+                source: file.harness.source(),
+                path: file.path.display().to_string(),
+            });
+            Ok(false)
+        }
+    };
+    let captured = crate::ops::capture::pass(&store, options, &mut is_in_home, progress)?;
+    (report.appended, report.ignored) = (captured.appended, captured.ignored);
+    (report.held, report.incomplete, report.failed) =
+        (captured.held.len(), captured.incomplete.len(), captured.failed.len());
+    report.error = captured
+        .failed
+        .iter()
+        .map(|problem| problem.message.clone())
+        .reduce(|all, next| all + "\n" + &next);
+
+    let (cursors, tombstones) = (
+        Cursors::load(&store.derived, &captured.owner),
+        crate::snapshot::streams::tombstones(&store, progress)?,
+    );
+    for (session, path, cwd) in chosen {
+        let Some((stream, _)) =
+            cursors.transcripts.get(&*path.to_string_lossy()).and_then(|cursor| cursor.stream())
+        else {
+            continue;
         };
-        report.complete = report.status == HomeStatus::Complete;
-        report
-    }
-
-    fn home_pass(
-        &self,
-        home: &Path,
-        options: &CaptureOptions,
-        report: &mut HomeCapture,
-        progress: &Progress,
-    ) -> Result<()> {
-        let mut chosen = Vec::new();
-        let mut is_in_home = |file: &TranscriptFile| match working_folder(file, progress)? {
-            Some(folder)
-                if Path::new(&folder).is_absolute()
-                    && real_path(folder.as_ref()).starts_with(home) =>
-            {
-                chosen.push((file.session(), file.path.clone(), folder));
-                Ok(true)
-            }
-            Some(_) => Ok(false),
-            None => {
-                report.unattributed.push(Unattributed {
-                    source: file.harness.source(),
-                    path: file.path.display().to_string(),
-                });
-                Ok(false)
-            }
-        };
-        let captured = self.pass(options, &mut is_in_home, progress)?;
-        (report.appended, report.ignored) = (captured.appended, captured.ignored);
-        (report.held, report.incomplete, report.failed) =
-            (captured.held.len(), captured.incomplete.len(), captured.failed.len());
-        report.error = captured
-            .failed
-            .iter()
-            .map(|problem| problem.message.clone())
-            .reduce(|all, next| all + "\n" + &next);
-
-        let (cursors, tombstones) =
-            (Cursors::load(self, &captured.owner), self.tombstones(progress)?);
-        for (session, path, cwd) in chosen {
-            let Some((stream, _)) = cursors
-                .transcripts
-                .get(&*path.to_string_lossy())
-                .and_then(|cursor| cursor.stream())
-            else {
-                continue;
-            };
-            if let Some(span) = self.visible_span(stream, &tombstones)? {
-                report.sessions.push(HomeSession {
-                    source: session.harness.source(),
-                    thread: session.thread,
-                    session_id: session.id,
-                    path: path.display().to_string(),
-                    cwd,
-                    stream: stream.clone(),
-                    span,
-                });
-            }
+        if let Some(span) = crate::ops::capture::home::visible_span(&store, stream, &tombstones)? {
+            report.sessions.push(HomeSession {
+                source: session.harness.source(),
+                thread: session.thread,
+                session_id: session.id,
+                path: path.display().to_string(),
+                cwd,
+                stream: stream.clone(),
+                span,
+            });
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn visible_span(&self, stream: &StreamId, tombstones: &Tombstones) -> Result<Option<Span>> {
-        let mut span = None::<Span>;
-        for line in self.read_generation(stream)? {
-            if let Some(turn) =
-                Turn::parse(line?.as_bytes()).ok().filter(|turn| !tombstones.hides(turn))
-            {
-                let (turns, first_turn_id) =
-                    span.map_or((0, turn.id()), |span| (span.turns, span.first_turn_id));
-                span = Some(Span {
-                    turns: turns + 1,
-                    first_turn_id,
-                    last_turn_id: turn.id(),
-                    last_ts: turn.ts().to_owned(),
-                });
-            }
+fn visible_span(store: &Store, stream: &StreamId, tombstones: &Tombstones) -> Result<Option<Span>> {
+    let mut span = None::<Span>;
+    for line in store.storage.read_generation(stream)? {
+        if let Some(turn) =
+            Turn::parse(line?.as_bytes()).ok().filter(|turn| !tombstones.hides(turn))
+        {
+            let (turns, first_turn_id) =
+                span.map_or((0, turn.id()), |span| (span.turns, span.first_turn_id));
+            span = Some(Span {
+                turns: turns + 1,
+                first_turn_id,
+                last_turn_id: turn.id(),
+                last_ts: turn.ts().to_owned(),
+            });
         }
-        Ok(span)
     }
+    Ok(span)
 }
 
 fn working_folder(file: &TranscriptFile, progress: &Progress) -> Result<Option<String>> {

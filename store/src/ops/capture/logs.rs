@@ -14,7 +14,8 @@ use super::{Captured, LogCounts, Pass};
 use crate::derived::cursors::{Cursors, LogCursor, SourceState};
 use crate::fs::{At as _, entries, not_regular};
 use crate::storage::lines::{LineReader, Source};
-use crate::{ImportKind, ImportOptions, Progress, Record};
+use crate::store::Store;
+use crate::{ImportKind, ImportOptions, Progress};
 
 /// New lines are imported this many bytes at a time.
 const BATCH_BYTES: usize = 16 << 20;
@@ -27,7 +28,7 @@ impl Pass<'_> {
         cursors: &mut Cursors,
         report: &mut Captured,
     ) -> Result<()> {
-        let folder = self.record.environment.resolve(folder.to_owned());
+        let folder = self.record.settings.environment.resolve(folder.to_owned());
         if !self.log_journal_continues(cursors) {
             cursors.logs.clear();
         }
@@ -67,9 +68,14 @@ impl Pass<'_> {
             report.logs.push(counts);
         }
         if read_any {
-            let stream = self.record.resolve(&self.writer.owner.stream("aw")?)?;
-            let position =
-                self.record.journal(&stream)?.map(|journal| journal.position()).transpose()?;
+            let stream =
+                crate::snapshot::streams::resolve(&self.record, &self.writer.owner.stream("aw")?)?;
+            let position = self
+                .record
+                .storage
+                .journal(&stream)?
+                .map(|journal| journal.position())
+                .transpose()?;
             cursors.log_journal = position.map(|position| (stream, position));
             cursors.changed = true;
         }
@@ -79,7 +85,7 @@ impl Pass<'_> {
     /// Whether all that the cursors count as captured is still in the aw stream.
     fn log_journal_continues(&self, cursors: &Cursors) -> bool {
         cursors.log_journal.as_ref().is_none_or(|(stream, seen)| {
-            let journal = self.record.journal(stream).ok().flatten();
+            let journal = self.record.storage.journal(stream).ok().flatten();
             journal.is_some_and(|journal| journal.continues(seen) == Ok(true))
         })
     }
@@ -108,7 +114,8 @@ impl Pass<'_> {
         counts.stream = import.stream(&self.writer)?.to_string();
         while let batch @ [_, ..] = &log.next_batch()?[..] {
             let rows = batch.iter().map(|(_, text)| Ok(text.trim_start_matches('\u{feff}')));
-            let imported = self.record.import_rows(
+            let imported = crate::ops::import::import_rows(
+                &self.record,
                 rows,
                 import,
                 &self.writer,
@@ -141,19 +148,17 @@ impl Pass<'_> {
     }
 }
 
-impl Record {
-    /// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
-    pub fn capture_log(
-        &self,
-        path: &Path,
-        import: &ImportOptions,
-        progress: &Progress,
-    ) -> Result<LogCounts> {
-        let pass = Pass::begin(self, self.lock_root(progress)?, progress)?;
-        let mut counts = LogCounts::of(path, import.account.as_deref().unwrap_or_default());
-        pass.read_log(path, import, None, &mut counts, &mut Vec::new())?;
-        pass.unsynced.sync().map(|()| counts)
-    }
+/// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
+pub fn capture_log(
+    store: &Store,
+    path: &Path,
+    import: &ImportOptions,
+    progress: &Progress,
+) -> Result<LogCounts> {
+    let pass = Pass::begin(store, store.storage.lock_root(progress)?, progress)?;
+    let mut counts = LogCounts::of(path, import.account.as_deref().unwrap_or_default());
+    pass.read_log(path, import, None, &mut counts, &mut Vec::new())?;
+    pass.unsynced.sync().map(|()| counts)
 }
 
 /// A log being read, with a hash of the terminated lines so far.

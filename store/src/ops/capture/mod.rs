@@ -1,25 +1,23 @@
 //! Capture: one pass that reconciles transcripts and aw logs with the record. Hooks and the
 //! watcher only decide when to run it.
 
-mod home;
-mod logs;
-mod queue;
-mod report;
-mod session;
+pub mod home;
+pub mod logs;
+pub mod queue;
+pub mod report;
+pub mod session;
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use home::{HomeCapture, HomeSession, HomeStatus, Span, Unattributed};
 pub use report::{Captured, LogCounts, SourceCounts};
 use serde::{Deserialize, Serialize};
-use turnrecord_core::trust::ignore;
-use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Problem, Result, error, set_aside};
+use turnrecord_core::{Problem, Result, set_aside};
 
+use crate::Progress;
 use crate::config::Writer;
 use crate::derived::cursors::{Cursor, Cursors, State};
 use crate::fs::Unsynced;
@@ -30,7 +28,7 @@ pub use crate::sources::discover::{TranscriptRoot, list_transcripts};
 pub(crate) use crate::sources::transcript::Transcript;
 use crate::storage::catalog::Catalog;
 use crate::storage::lock::FolderLock;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// What a pass reads. The default is everything, from the usual places, and then the index.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,7 +50,7 @@ type Wanted<'w> = &'w mut dyn FnMut(&TranscriptFile) -> Result<bool>;
 
 /// What all the work of one pass shares.
 struct Pass<'p> {
-    record: &'p Record,
+    record: &'p Store,
     writer: Writer,
     catalog: Catalog,
     /// Read only once something is to be appended.
@@ -62,101 +60,78 @@ struct Pass<'p> {
     _exclusive: FolderLock,
 }
 
-impl Record {
-    pub fn ignore_path(&self) -> PathBuf {
-        self.root().join("ignore")
-    }
+/// Runs one pass, after any that is running. A file that fails is named and the rest captured.
+pub fn capture(store: &Store, options: &CaptureOptions, progress: &Progress) -> Result<Captured> {
+    crate::ops::capture::queue::run_queued(&store, progress, || {
+        crate::ops::capture::pass(&store, options, &mut |_| Ok(true), progress)
+    })
+}
 
-    /// The patterns of `<root>/ignore`. A file that cannot be read stops capture: it must not fail open.
-    pub fn ignore(&self) -> Result<Ignore> {
-        let path = self.ignore_path();
-        let patterns = match fs::read_to_string(&path) {
-            Ok(text) => ignore::patterns(&text),
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
-                Vec::new()
-            }
-            Err(cause) => {
-                let remedy =
-                    "nothing is captured until you make it readable UTF-8 text or remove it";
-                return Err(error!(InvalidIgnore, "{}: {cause}; {remedy}", path.display()));
-            }
-        };
-        self.environment.compile_ignore(patterns).map_err(|error| error.about(path.display()))
-    }
+/// One pass over the transcripts that `wanted` picks, remembered for `--status`.
+fn pass(
+    store: &Store,
+    options: &CaptureOptions,
+    wanted: Wanted<'_>,
+    progress: &Progress,
+) -> Result<Captured> {
+    let outcome = crate::ops::capture::reconcile(&store, options, wanted, progress);
+    crate::ops::status::remember_pass(&store, &outcome);
+    outcome
+}
 
-    /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
-    pub fn capture(&self, options: &CaptureOptions, progress: &Progress) -> Result<Captured> {
-        self.run_queued(progress, || self.pass(options, &mut |_| Ok(true), progress))
-    }
+fn reconcile(
+    store: &Store,
+    options: &CaptureOptions,
+    wanted: Wanted<'_>,
+    progress: &Progress,
+) -> Result<Captured> {
+    let environment = &store.settings.environment;
+    let ignore = options
+        .ignore
+        .clone()
+        .map_or_else(|| store.settings.ignore(), |patterns| environment.compile_ignore(patterns))?;
+    let exclusive = store.storage.lock_root(progress)?;
+    let begin = || Pass::begin(store, exclusive, progress);
+    let find = || {
+        let roots = if options.aw_only { Some(Vec::new()) } else { options.roots.clone() };
+        discover(environment, &roots.map_or_else(|| environment.transcript_roots(), Ok)?, &ignore)
+    };
+    let owner = store.settings.owner()?;
+    let caches = || {
+        (
+            Cursors::load(&store.derived, &owner),
+            (!options.no_index).then(|| store.derived.committed_index()),
+        )
+    };
+    // These three are all the work of a pass with nothing new.
+    let (pass, ((mut cursors, manifest), found)) = join(begin, || join(caches, find));
+    let (mut pass, found) = (pass?, found?);
 
-    /// One pass over the transcripts that `wanted` picks, remembered for `--status`.
-    fn pass(
-        &self,
-        options: &CaptureOptions,
-        wanted: Wanted<'_>,
-        progress: &Progress,
-    ) -> Result<Captured> {
-        let outcome = self.reconcile(options, wanted, progress);
-        self.remember_pass(&outcome);
-        outcome
+    let mut report = Captured::new(pass.writer.owner.clone());
+    let mut outcome = pass.capture_sessions(found, wanted, &mut cursors, &mut report);
+    if outcome.is_ok() && !options.sessions_only {
+        let folder = options.comm_log_dir.clone().map_or_else(|| environment.comm_log_folder(), Ok);
+        outcome = folder
+            .and_then(|folder| pass.capture_logs(&folder, &ignore, &mut cursors, &mut report));
     }
-
-    fn reconcile(
-        &self,
-        options: &CaptureOptions,
-        wanted: Wanted<'_>,
-        progress: &Progress,
-    ) -> Result<Captured> {
-        let environment = &self.environment;
-        let ignore = options
-            .ignore
-            .clone()
-            .map_or_else(|| self.ignore(), |patterns| environment.compile_ignore(patterns))?;
-        let exclusive = self.lock_root(progress)?;
-        let begin = || Pass::begin(self, exclusive, progress);
-        let find = || {
-            let roots = if options.aw_only { Some(Vec::new()) } else { options.roots.clone() };
-            discover(
-                environment,
-                &roots.map_or_else(|| environment.transcript_roots(), Ok)?,
-                &ignore,
-            )
-        };
-        let owner = self.owner()?;
-        let caches =
-            || (Cursors::load(self, &owner), (!options.no_index).then(|| self.committed_index()));
-        // These three are all the work of a pass with nothing new.
-        let (pass, ((mut cursors, manifest), found)) = join(begin, || join(caches, find));
-        let (mut pass, found) = (pass?, found?);
-
-        let mut report = Captured::new(pass.writer.owner.clone());
-        let mut outcome = pass.capture_sessions(found, wanted, &mut cursors, &mut report);
-        if outcome.is_ok() && !options.sessions_only {
-            let folder =
-                options.comm_log_dir.clone().map_or_else(|| environment.comm_log_folder(), Ok);
-            outcome = folder
-                .and_then(|folder| pass.capture_logs(&folder, &ignore, &mut cursors, &mut report));
-        }
-        self.refresh_states(&mut pass.catalog, pass.unsynced.streams())?;
-        // The disk flushes while the cores index. Cursors are saved once their lines are safe.
-        let settle = || pass.unsynced.sync().map(|()| cursors.save());
-        let index = || {
-            manifest
-                .filter(|_| outcome.is_ok())
-                .map(|manifest| self.index_catalog(&pass.catalog, manifest, progress))
-        };
-        let (settled, indexed) = join(settle, index);
-        settled.and(outcome)?;
-        report.damaged = set_aside(indexed.transpose(), "index", &mut report.failed)?
-            .flatten()
-            .unwrap_or_default();
-        Ok(report)
-    }
+    store.storage.refresh_states(&mut pass.catalog, pass.unsynced.streams())?;
+    // The disk flushes while the cores index. Cursors are saved once their lines are safe.
+    let settle = || pass.unsynced.sync().map(|()| cursors.save());
+    let index = || {
+        manifest
+            .filter(|_| outcome.is_ok())
+            .map(|manifest| store.derived.index_catalog(&pass.catalog, manifest, progress))
+    };
+    let (settled, indexed) = join(settle, index);
+    settled.and(outcome)?;
+    report.damaged =
+        set_aside(indexed.transpose(), "index", &mut report.failed)?.flatten().unwrap_or_default();
+    Ok(report)
 }
 
 impl<'p> Pass<'p> {
-    fn begin(record: &'p Record, exclusive: FolderLock, progress: &'p Progress) -> Result<Self> {
-        let (writer, catalog) = (record.writer()?, record.catalog()?);
+    fn begin(record: &'p Store, exclusive: FolderLock, progress: &'p Progress) -> Result<Self> {
+        let (writer, catalog) = (record.settings.writer()?, record.storage.catalog()?);
         let (tombstones, unsynced) = Default::default();
         Ok(Self { record, writer, catalog, tombstones, unsynced, progress, _exclusive: exclusive })
     }
@@ -165,8 +140,9 @@ impl<'p> Pass<'p> {
         let load = || {
             Ok(self
                 .record
+                .derived
                 .ledger(&self.catalog, self.progress)?
-                .into_tombstones(self.record.authority()?))
+                .into_tombstones(self.record.settings.authority()?))
         };
         self.tombstones.get_or_init(load).as_ref().map_err(Clone::clone)
     }

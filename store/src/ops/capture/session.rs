@@ -116,14 +116,14 @@ impl SessionCapture<'_> {
     /// Compares the transcript in full with each stream of its session.
     fn compare(&mut self, transcript: &mut Transcript<'_>, started: &[StreamId]) -> Result<Plan> {
         let Pass { record, writer, catalog, .. } = self.pass;
-        let mut streams = record.streams_of(&self.session, catalog)?;
+        let mut streams = crate::snapshot::streams::streams_of(&record, &self.session, catalog)?;
         let own_session =
             |stream: &&StreamId| stream.place_under(&self.session.stream_source).is_some();
         streams.extend(started.iter().filter(own_session).cloned());
         streams.sort_by_key(|stream| !writer.owner.owns(stream));
         let mut journals = Vec::new();
         for stream in streams {
-            journals.extend(record.journal(&stream)?.map(|journal| (stream, journal)));
+            journals.extend(record.storage.journal(&stream)?.map(|journal| (stream, journal)));
         }
         journals.iter().try_for_each(|(_, journal)| self.bar_hidden_lines(journal))?;
 
@@ -223,15 +223,14 @@ impl SessionCapture<'_> {
     /// The first revision that no stream, of any generation, has taken.
     fn unused_stream(&self) -> Result<StreamId> {
         let Pass { record, writer, catalog, .. } = self.pass;
-        let ours = record
-            .streams_of(&self.session, catalog)?
+        let ours = crate::snapshot::streams::streams_of(&record, &self.session, catalog)?
             .into_iter()
             .filter(|stream| writer.owner.owns(stream));
         let latest =
             ours.filter_map(|stream| stream.place_under(&self.session.stream_source)).max();
         for revision in latest.map_or(1, |(revision, _)| revision + 1).. {
             let stream = self.session.stream(&writer.owner, revision)?;
-            if record.journal_path(&stream).symlink_metadata().is_err() {
+            if record.layout.journal_path(&stream).symlink_metadata().is_err() {
                 return Ok(stream);
             }
         }
@@ -270,7 +269,7 @@ impl SessionCapture<'_> {
             if self.is_barred(next.bytes) || self.is_tombstoned(&core) {
                 continue;
             }
-            next.line.object().map(|bytes| record.put_object(bytes)).transpose()?;
+            next.line.object().map(|bytes| record.storage.put_object(bytes)).transpose()?;
             let appender = match appender {
                 Some(appender) => appender,
                 None => appender.insert(self.open_appender(target)?),
@@ -289,8 +288,8 @@ impl SessionCapture<'_> {
     }
 
     fn open_appender(&self, target: &Target) -> Result<Appender> {
-        let lock = self.pass.record.lock_stream(&target.stream)?;
-        let journal = self.pass.record.journal(&target.stream)?;
+        let lock = self.pass.record.storage.lock_stream(&target.stream)?;
+        let journal = self.pass.record.storage.journal(&target.stream)?;
         if journal.as_ref().map(|journal| journal.state) != target.state {
             return Err(error!(
                 Diverged,

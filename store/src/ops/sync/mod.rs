@@ -1,7 +1,7 @@
 //! Two-way merge with another replica, which is not trusted.
 
-mod replica;
-mod streams;
+pub mod replica;
+pub mod streams;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -15,9 +15,10 @@ use turnrecord_core::{
 };
 
 use self::replica::Replica;
+use crate::Progress;
 use crate::fs::{At as _, create_folder, folder_of};
 use crate::parallel::parallel_map;
-use crate::{Progress, Record};
+use crate::store::Store;
 
 /// What one replica received.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -45,41 +46,40 @@ struct Pair<'j> {
     progress: &'j Progress,
 }
 
-impl Record {
-    /// Merges with the record in `folder`. Another copy extends or retires one of this machine's
-    /// own streams only with `recover`.
-    pub fn sync(&self, folder: &Path, recover: bool, progress: &Progress) -> Result<Synced> {
-        let other = Self::open(folder)
-            .with_environment(self.environment.clone())
-            .with_patience(self.patience);
-        // A missing parent is more likely an unmounted disk than a wish for a new replica.
-        let parent = fs::canonicalize(folder_of(other.root())).at(folder_of(other.root()))?;
-        let owner = self.writer()?.owner;
-        let ours = fs::canonicalize(self.root()).at(self.root())?;
-        let theirs = fs::canonicalize(other.root()).if_found(other.root())?;
-        let theirs = theirs.unwrap_or_else(|| parent.join(folder.file_name().unwrap_or_default()));
-        // A copy under the root would keep what `compact` says is gone from there.
-        if theirs.starts_with(&ours) {
-            bail!(InvalidArgument, "{} is this record itself, or inside it", folder.display());
-        }
-        create_folder(other.root())?;
-        // Always in one order, or two machines syncing with each other would wait for ever.
-        let (first, second) = if ours < theirs { (self, &other) } else { (&other, self) };
-        let _exclusive = (first.lock_root(progress)?, second.lock_root(progress)?);
-
-        let local = Replica::local(self, recover, progress)?;
-        let other = Replica::other(other, &local, owner.as_str(), progress)?;
-        let mut pair = Pair {
-            sides: [local, other],
-            received: Default::default(),
-            problems: Vec::new(),
-            progress,
-        };
-        let outcome = pair.merge();
-        pair.sides.iter().try_for_each(|side| side.unsynced.sync())?;
-        let Pair { received: [pulled, pushed], problems, .. } = pair;
-        outcome.map(|()| Synced { pulled, pushed, problems })
+/// Merges with the record in `folder`. Another copy extends or retires one of this machine's
+/// own streams only with `recover`.
+pub fn sync(store: &Store, folder: &Path, recover: bool, progress: &Progress) -> Result<Synced> {
+    let other = Store::open(folder)
+        .with_environment(store.settings.environment.clone())
+        .with_patience(store.storage.patience);
+    // A missing parent is more likely an unmounted disk than a wish for a new replica.
+    let parent =
+        fs::canonicalize(folder_of(other.layout.root())).at(folder_of(other.layout.root()))?;
+    let owner = store.settings.writer()?.owner;
+    let ours = fs::canonicalize(store.layout.root()).at(store.layout.root())?;
+    let theirs = fs::canonicalize(other.layout.root()).if_found(other.layout.root())?;
+    let theirs = theirs.unwrap_or_else(|| parent.join(folder.file_name().unwrap_or_default()));
+    // A copy under the root would keep what `compact` says is gone from there.
+    if theirs.starts_with(&ours) {
+        bail!(InvalidArgument, "{} is this record itself, or inside it", folder.display());
     }
+    create_folder(other.layout.root())?;
+    // Always in one order, or two machines syncing with each other would wait for ever.
+    let (first, second) = if ours < theirs { (store, &other) } else { (&other, store) };
+    let _exclusive = (first.storage.lock_root(progress)?, second.storage.lock_root(progress)?);
+
+    let local = Replica::local(store, recover, progress)?;
+    let other = Replica::other(other, &local, owner.as_str(), progress)?;
+    let mut pair = Pair {
+        sides: [local, other],
+        received: Default::default(),
+        problems: Vec::new(),
+        progress,
+    };
+    let outcome = pair.merge();
+    pair.sides.iter().try_for_each(|side| side.unsynced.sync())?;
+    let Pair { received: [pulled, pushed], problems, .. } = pair;
+    outcome.map(|()| Synced { pulled, pushed, problems })
 }
 
 impl Pair<'_> {
@@ -158,7 +158,13 @@ impl Pair<'_> {
             {
                 let later = holder.catalog.successors(&old);
                 let outcome = match holder.may_change(&old) && !later.is_empty() {
-                    true => holder.record.retire(&old, &later, &holder.erasers.all, self.progress),
+                    true => crate::transaction::generations::retire(
+                        &holder.record,
+                        &old,
+                        &later,
+                        &holder.erasers.all,
+                        self.progress,
+                    ),
                     false => Ok(None),
                 };
                 if let Some(mentioned) = set_aside(outcome, &old, &mut self.problems)?.flatten() {
@@ -175,8 +181,13 @@ impl Pair<'_> {
                     .into_iter()
                     .filter(|_| !other.catalog.journals.contains_key(&old))
                 {
-                    let outcome =
-                        holder.record.is_superseded(&old, &other.record, new, &other.erasers.all);
+                    let outcome = crate::snapshot::streams::is_superseded(
+                        &holder.record,
+                        &old,
+                        &other.record,
+                        new,
+                        &other.erasers.all,
+                    );
                     is_superseded |= set_aside(outcome, &old, &mut self.problems)? != Some(false);
                 }
             }
@@ -191,10 +202,10 @@ impl Pair<'_> {
         wanted: impl Fn(&ObjectRef) -> bool + Sync,
     ) -> Result<()> {
         let (target, source) = (&self.sides[to].record, &self.sides[1 - to].record);
-        let objects = source.objects()?;
+        let objects = source.storage.objects()?;
         let outcomes = parallel_map(&objects, |object| match self.progress.check() {
-            Ok(()) if wanted(object) && target.check_object(*object).is_err() => {
-                target.copy_object(*object, source).map(|()| 1)
+            Ok(()) if wanted(object) && target.storage.check_object(*object).is_err() => {
+                target.storage.copy_object(*object, &source.storage).map(|()| 1)
             }
             other => other.map(|()| 0),
         });
@@ -215,21 +226,27 @@ impl Pair<'_> {
     ) -> Result<()> {
         let side = &self.sides[to];
         if !self.received[to].retired.is_empty() || side.quarantined.get().is_some() {
-            side.record.scrub_side_files(&side.erasers, &mut self.problems)?;
+            crate::transaction::generations::scrub_side_files(
+                &side.record,
+                &side.erasers,
+                &mut self.problems,
+            )?;
         }
         if !self.received[to].retired.is_empty() {
-            side.record.purge_index(self.progress)?;
+            side.record.derived.purge_index(self.progress)?;
         }
         let is_wanting = |object: &ObjectRef| {
-            !side.record.has_object(*object) && self.sides[1 - to].record.has_object(*object)
+            !side.record.storage.has_object(*object)
+                && self.sides[1 - to].record.storage.has_object(*object)
         };
         if released.is_empty() && !doubtful.iter().any(is_wanting) {
             return Ok(());
         }
-        let mentioned = side.record.mentioned_objects(self.progress)?;
-        released
-            .difference(&mentioned)
-            .try_for_each(|object| crate::fs::remove_file(&side.record.object_path(*object)))?;
+        let mentioned =
+            crate::transaction::generations::mentioned_objects(&side.record, self.progress)?;
+        released.difference(&mentioned).try_for_each(|object| {
+            crate::fs::remove_file(&side.record.layout.object_path(*object))
+        })?;
         self.copy_objects(to, |object| doubtful.contains(object) && mentioned.contains(object))
     }
 
@@ -246,20 +263,25 @@ impl Pair<'_> {
         }
         let mut authors = BTreeSet::new();
         for side in self.sides.iter().filter(|_| !doubtful.is_empty()) {
-            let files = side.record.journal_files(&side.catalog);
-            let scan = side.record.scan(&files, "tombstones", self.progress, |_, line| {
-                let claimed =
-                    Json::parse_leniently(std::str::from_utf8(line.bytes).ok()?, |key| key == "id")
+            let files = side.record.storage.journal_files(&side.catalog);
+            let scan =
+                side.record.storage.scan(&files, "tombstones", self.progress, |_, line| {
+                    let claimed =
+                        Json::parse_leniently(std::str::from_utf8(line.bytes).ok()?, |key| {
+                            key == "id"
+                        })
                         .ok()?;
-                let authors = doubtful.get(&journal::claimed_id(&claimed)?)?;
-                let turn = Turn::parse(line.bytes).ok()?;
-                (self.sides[0].erasers.all.hides(&turn) != self.sides[1].erasers.all.hides(&turn))
+                    let authors = doubtful.get(&journal::claimed_id(&claimed)?)?;
+                    let turn = Turn::parse(line.bytes).ok()?;
+                    (self.sides[0].erasers.all.hides(&turn)
+                        != self.sides[1].erasers.all.hides(&turn))
                     .then_some(authors)
-            })?;
+                })?;
             authors.extend(scan.found.into_iter().flatten());
         }
         for author in authors {
-            let deaf = self.sides[usize::from(ours.includes(author))].record.root().display();
+            let deaf =
+                self.sides[usize::from(ours.includes(author))].record.layout.root().display();
             let mismatch = error!(
                 AuthorityMismatch,
                 "{deaf} does not honour tombstones by {author}, so their turns stay visible there; if both records \

@@ -5,14 +5,15 @@ use std::sync::OnceLock;
 use turnrecord_core::trust::tombstone::Authority;
 use turnrecord_core::{Result, StreamId};
 
+use crate::Progress;
 use crate::derived::tombstones::TombstoneCache;
 use crate::fs::{Unsynced, not_regular};
 use crate::storage::catalog::Catalog;
+use crate::store::Store;
 use crate::transaction::generations::Erasers;
-use crate::{Progress, Record};
 
 pub struct Replica {
-    pub record: Record,
+    pub record: Store,
     pub authority: Authority,
     pub catalog: Catalog,
     pub erasers: Erasers,
@@ -25,20 +26,20 @@ pub struct Replica {
 }
 
 impl Replica {
-    pub fn local(record: &Record, recover: bool, progress: &Progress) -> Result<Self> {
-        let authority = record.authority()?;
+    pub fn local(record: &Store, recover: bool, progress: &Progress) -> Result<Self> {
+        let authority = record.settings.authority()?;
         let guarded = authority.owner.clone().filter(|_| !recover);
         Self::open(
             record.clone(),
             authority,
             guarded,
-            record.ledger(&record.catalog()?, progress)?,
+            record.derived.ledger(&record.storage.catalog()?, progress)?,
             progress,
         )
     }
 
     pub fn other(
-        record: Record,
+        record: Store,
         local: &Self,
         local_owner: &str,
         progress: &Progress,
@@ -53,7 +54,7 @@ impl Replica {
             "index/turnrecord/search",
         ];
         let odd = |name: &str, is_folder| {
-            let path = record.root().join(name);
+            let path = record.layout.root().join(name);
             path.symlink_metadata()
                 .is_ok_and(|found| if is_folder { !found.is_dir() } else { !found.is_file() })
                 .then_some(path)
@@ -66,7 +67,7 @@ impl Replica {
             return Err(not_regular(&path));
         }
         // A folder with no settings only carries the record, and a copy of ours has no say over it.
-        let config = record.config()?;
+        let config = record.settings.config()?;
         let guarded = config.owner.clone().filter(|owner| owner != local_owner);
         let authority = match config.owner {
             Some(_) => Authority {
@@ -80,7 +81,7 @@ impl Replica {
     }
 
     fn open(
-        record: Record,
+        record: Store,
         authority: Authority,
         guarded: Option<String>,
         ledger: TombstoneCache,
@@ -96,8 +97,8 @@ impl Replica {
     /// Puts what has arrived on disk, and takes it into account.
     pub fn refresh(&mut self, progress: &Progress) -> Result<()> {
         self.unsynced.sync()?;
-        self.catalog = self.record.catalog()?;
-        self.ledger.catch_up(&self.record, &self.catalog, progress)?;
+        self.catalog = self.record.storage.catalog()?;
+        self.ledger.catch_up(&self.record.derived, &self.catalog, progress)?;
         self.erasers = Erasers::new(&self.ledger, self.authority.clone());
         Ok(())
     }
