@@ -9,6 +9,8 @@
  *    among them, may be null (with length 0).
  *  - The result is TR_OK or a fixed status number. `*out` is written only on success.
  *  - On failure `*error`, unless `error` is null, gets a message. There is no global state.
+ *  - TR_INCOMPLETE is the one status that writes both: a read had to pass over damage. `*out`
+ *    has what is sound, and `*error` a line for each problem. tr_turns_next writes only `*error`.
  *  - Every tr_buffer that you are given is yours: free it once, with tr_buffer_free.
  *  - Every call may run on several threads at once. No panic unwinds into C.
  *  - A null where a value is needed is TR_INVALID_ARGUMENT. Any other pointer must be valid.
@@ -67,6 +69,10 @@
 #define TR_AUTHORITY_MISMATCH 54
 #define TR_IO 55
 #define TR_INDEX 56
+#define TR_CHANGED 57
+#define TR_LATER_FORMAT 58
+#define TR_MISSING_LINES 59
+#define TR_INCOMPLETE 60
 
 // A record on disk. Any number of threads may use one at once.
 typedef struct tr_record tr_record;
@@ -266,7 +272,7 @@ tr_status tr_aweb_verification_statuses(const char *rows,
                                         struct tr_buffer *error);
 
 // Opens the record in the folder `root`, touching nothing yet. A null `root` or `owner` is chosen
-// as the command chooses it.
+// as the command chooses it, and an empty one is refused.
 tr_status tr_record_open(const char *root,
                          size_t root_len,
                          const char *owner,
@@ -315,7 +321,8 @@ tr_status tr_record_thread(const struct tr_record *record,
                            struct tr_turns **out,
                            struct tr_buffer *error);
 
-// The next turn. At the end, `TR_OK` with `out->data` null.
+// The next turn. At the end, `TR_OK` with `out->data` null. If something was passed over, a
+// status that says what comes once before that.
 tr_status tr_turns_next(const struct tr_turns *turns,
                         struct tr_buffer *out,
                         struct tr_buffer *error);
@@ -393,7 +400,7 @@ tr_status tr_record_verify(const struct tr_record *record,
                            struct tr_buffer *out,
                            struct tr_buffer *error);
 
-// Writes tombstones. Options: `ids`, `thread` or `matching`, and `reason`, `dry_run`.
+// Writes tombstones. Options: `ids`, `thread`, `matching` or `lost`, and `reason`, `dry_run`.
 tr_status tr_record_forget(const struct tr_record *record,
                            const char *options,
                            size_t options_len,

@@ -1,85 +1,63 @@
-//! The record's calls by name, with JSON in and JSON out. All three bindings go through here, so
-//! an option or a field of a report exists in every language as soon as it exists in one.
+//! The record's calls by name, with JSON in and JSON out.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnrecord_core::json::{to_text, without_place};
+use turnrecord_core::json::to_text;
 use turnrecord_core::messages::verify::{Verification, verify_turn};
 use turnrecord_core::messages::{aweb, rows};
-use turnrecord_core::{Json, Result, bail, error};
-use turnrecord_store::{ImportOptions, Progress, Record};
+use turnrecord_core::{Error, Json, Result, bail};
+use turnrecord_store::{Destination, Progress, Record, ThreadOptions};
 
-fn options<'t, T: Deserialize<'t>>(text: &'t str) -> Result<T> {
-    serde_json::from_str(text)
-        .map_err(|cause| error!(InvalidArgument, "invalid options: {}", without_place(&cause)))
-}
+use crate::compat;
+use crate::reply::Reply;
+use crate::requests::{self, parse};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct NoOptions {}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct VerifyOptions {
-    repair: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct SyncOptions {
-    recover: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ReadAllOptions {
-    with_sessions: bool,
-}
-
-fn reply(outcome: Result<impl Serialize>) -> Result<String> {
-    outcome.map(|report| to_text(&report))
-}
-
-/// Makes the call `name`. `subject` is what it is about (a stream, an id, a query, a thread
-/// or a folder), and `input` is a JSON object of options, or for a batch a JSON array.
+/// Makes the call `name`. `subject` is what it is about (a stream, an id, a query, a thread or a
+/// folder), and `input` is a JSON object of options, or for a batch a JSON array.
 pub fn call(
     record: &Record,
     name: &str,
     subject: &str,
     input: &str,
     progress: &Progress,
-) -> Result<String> {
-    let no_options = || options::<NoOptions>(input);
-    match name {
-        "append" => reply(record.append(subject, &parse_each(input, progress)?, progress)),
-        "merge_copy" => reply(record.merge_copy(subject, &Json::parse(input)?, progress)),
-        "capture" => reply(record.capture(&options(input)?, progress)),
-        "capture_log" => reply(record.capture_log(
-            &PathBuf::from(subject),
-            &options::<ImportOptions>(input)?,
-            progress,
-        )),
+) -> Result<Reply> {
+    Ok(match name {
+        "append" => Reply::json(record.append(subject, &parse_each(input, progress)?, progress)?),
+        "capture" => Reply::json(
+            record.capture(&parse::<requests::Capture>(input)?.into_options()?, progress)?,
+        ),
         "search" => {
-            reply(record.search(subject, &options(input)?, progress).map(|found| found.hits))
+            let found = record.search(subject, &parse(input)?, progress)?;
+            Reply::json(found.hits).despite(found.problems)
         }
-        "sessions" => reply(record.sessions(&options(input)?, progress)),
-        "read_all" => reply(record.read_all(options::<ReadAllOptions>(input)?.with_sessions)),
-        "verify" => reply(record.verify(options::<VerifyOptions>(input)?.repair, progress)),
-        "forget" => reply(record.forget(&options(input)?, progress)),
-        "sync" => {
-            reply(record.sync(subject.as_ref(), options::<SyncOptions>(input)?.recover, progress))
+        "sessions" => {
+            let list = record.sessions(&parse(input)?, progress)?;
+            Reply::json(list.sessions).despite(list.problems)
         }
-        "restore" => {
-            let options: turnrecord_store::RestoreOptions = options(input)?;
-            if options.output.is_none() && !options.to_harness {
-                bail!(InvalidArgument, "give an output file or to_harness");
+        "restore" | "transcript" => {
+            restore(record, subject, &parse(input)?, name == "transcript", progress)?
+        }
+        "verify" if parse::<requests::Verify>(input)?.repair => {
+            Reply::json(record.repair(progress)?)
+        }
+        "verify" => Reply::json(record.verify(progress)?),
+        "forget" => Reply::json(
+            record.forget(&parse::<requests::Forget>(input)?.into_options()?, progress)?,
+        ),
+        "sync" => Reply::json(record.sync(
+            Path::new(subject),
+            parse::<requests::Sync>(input)?.recover,
+            progress,
+        )?),
+        _ => match compat::call(record, name, subject, input, progress)? {
+            Some(reply) => reply,
+            None => {
+                parse::<requests::Nothing>(input)?;
+                call_without_options(record, name, subject, progress)?
             }
-            reply(record.restore(subject, &options, &mut std::io::sink(), progress))
-        }
-        _ => no_options().and_then(|_| call_without_options(record, name, subject, progress)),
-    }
+        },
+    })
 }
 
 fn call_without_options(
@@ -87,75 +65,70 @@ fn call_without_options(
     name: &str,
     subject: &str,
     progress: &Progress,
-) -> Result<String> {
-    match name {
-        "get" => reply(record.get(subject, progress)),
-        "streams" => reply(record.streams()),
-        "session_streams" => reply(record.session_streams(subject)),
-        "owner" => reply(record.owner()),
-        "authority" => reply(record.authority()),
-        "status" => reply(record.status(progress)),
-        "compact" => reply(record.compact(progress)),
-        "keygen" => reply(record.create_signing_key().map(|key| key.did().to_owned())),
-        "counts" => reply(record.counts(progress)),
-        "reindex" => reply(record.reindex(progress).map(|(counts, _)| counts)),
-        "update_index" => reply(record.update_index(progress)),
-        "drop_index" => reply(record.drop_index()),
-        "ignore_patterns" => reply(record.ignore().map(|ignore| ignore.patterns().to_vec())),
-        "has_object" => reply(subject.parse().map(|object| record.has_object(object))),
-        "journal_path" => reply(
-            record
-                .resolve(&subject.parse()?)
-                .map(|stream| record.journal_path(&stream).display().to_string()),
-        ),
-        "paths" => reply(Ok(json!({
-            "root": record.root().to_string_lossy(),
-            "streams": record.streams_folder().to_string_lossy(),
-            "ignore": record.ignore_path().to_string_lossy(),
-        }))),
+) -> Result<Reply> {
+    Ok(match name {
+        "get" => {
+            let found = record.get(subject, progress)?;
+            Reply::json(found.turn.ok()).despite(found.problems)
+        }
+        "streams" => Reply::json(record.streams()?),
+        "owner" => Reply::json(record.settings().owner()?),
+        "status" => Reply::json(record.status(progress)?),
+        "compact" => Reply::json(record.compact(progress)?),
+        "keygen" => Reply::json(record.settings().create_signing_key()?.did()),
+        "reindex" => compat::index::counts_reply(record.reindex(progress)?),
+        "has_object" => Reply::json(record.has_object(subject.parse()?)),
+        "paths" => {
+            let layout = record.layout();
+            Reply::json(json!({
+                "root": layout.root().to_string_lossy(),
+                "streams": layout.streams_folder().to_string_lossy(),
+                "ignore": layout.ignore_path().to_string_lossy(),
+            }))
+        }
         _ => bail!(InvalidArgument, "no call is named {name}"),
-    }
+    })
+}
+
+/// Gives the transcript's bytes if `as_bytes`, and otherwise the report on the files written.
+fn restore(
+    record: &Record,
+    thread: &str,
+    request: &requests::Restore,
+    as_bytes: bool,
+    progress: &Progress,
+) -> Result<Reply> {
+    let mut transcript = Vec::new();
+    let destination = match request.files()? {
+        Some(files) => files,
+        None if as_bytes => Destination::Writer(&mut transcript),
+        None => bail!(InvalidArgument, "give an output file or to_harness"),
+    };
+    let restored = record.restore(thread, request.stream.as_deref(), destination, progress)?;
+    let body = if as_bytes { transcript } else { to_text(&restored).into_bytes() };
+    Ok(Reply { body, problems: restored.problems })
 }
 
 /// [`Record::import`] with JSON options and a JSON report.
-pub fn call_import(
-    record: &Record,
-    file: &[u8],
-    input: &str,
-    progress: &Progress,
-) -> Result<String> {
-    reply(record.import(file, &options(input)?, progress))
+pub fn import(record: &Record, file: &[u8], input: &str, progress: &Progress) -> Result<Reply> {
+    record.import(file, &parse(input)?, progress).map(Reply::json)
 }
 
-/// The transcript of `thread` as bytes.
-pub fn call_restore(
-    record: &Record,
-    thread: &str,
-    input: &str,
-    progress: &Progress,
-) -> Result<Vec<u8>> {
-    let mut transcript = Vec::new();
-    record.restore(thread, &options(input)?, &mut transcript, progress).map(|_| transcript)
-}
+/// Turns as JSON text, one at a time. What is sound comes first, and then any reason why it may
+/// not be all. An `incomplete` error is a warning; any other is a failure.
+pub type Turns = Box<dyn Iterator<Item = Result<String>> + Send>;
 
-/// Each turn of a thread, or each line of a stream, as JSON text.
-pub fn call_iterate(
-    record: &Record,
-    name: &str,
-    subject: &str,
-    progress: &Progress,
-) -> Result<Turns> {
+/// The turns of the call `name`: `read_stream` or `thread`.
+pub fn iterate(record: &Record, name: &str, subject: &str, progress: &Progress) -> Result<Turns> {
     if name == "read_stream" {
         return Ok(Box::new(record.read_stream(subject)?));
     }
-    let thread = record.thread(subject, turnrecord_store::Order::Time, progress)?;
-    // What is sound comes first, and then the reason why it may not be all.
+    let thread = record.thread(subject, &ThreadOptions::default(), progress)?;
+    let messages: Vec<_> = thread.problems.iter().map(|problem| problem.message.as_str()).collect();
     let damage =
-        thread.problems.first().map(|problem| Err(error!(CorruptJournal, "{}", problem.message)));
-    Ok(Box::new(thread.map(reply).chain(damage)))
+        thread.problems.first().map(|first| Err(Error::new(first.code, messages.join("\n"))));
+    Ok(Box::new(thread.map(|turn| Ok(to_text(&turn?))).chain(damage)))
 }
-
-pub type Turns = Box<dyn Iterator<Item = Result<String>> + Send>;
 
 /// The items of a JSON array, each parsed on its own so that a bad one spoils no other.
 pub fn parse_each<'t>(array: &'t str, progress: &Progress) -> Result<Vec<Result<Json<'t>>>> {
@@ -165,13 +138,17 @@ pub fn parse_each<'t>(array: &'t str, progress: &Progress) -> Result<Vec<Result<
 /// The report on each of `turns`, on all cores.
 pub fn verify_turns(turns: &[Result<Json<'_>>], progress: &Progress) -> Result<String> {
     progress.begin("verify", turns.len() as u64);
-    reply(progress.map(turns, |turn| {
-        turn.as_ref().map_or_else(|error| Verification::unreadable(error.clone()), verify_turn)
-    }))
+    let reports = progress.map(turns, |turn| match turn {
+        Ok(turn) => verify_turn(turn),
+        Err(error) => Verification::unreadable(error.clone()),
+    })?;
+    Ok(to_text(&reports))
 }
 
 /// The status of each of `rows`, on all cores. One that cannot be read has failed.
 pub fn verification_statuses(rows: &[Result<Json<'_>>], progress: &Progress) -> Result<String> {
     progress.begin("verify", rows.len() as u64);
-    reply(progress.map(rows, |row| aweb::row_verdict(row.as_ref().unwrap_or(&Json::Null)).status))
+    let statuses =
+        progress.map(rows, |row| aweb::row_verdict(row.as_ref().unwrap_or(&Json::Null)).status)?;
+    Ok(to_text(&statuses))
 }

@@ -13,8 +13,7 @@ use turnrecord_core::keys::{DidKey, SigningKey};
 use turnrecord_core::messages::c2c::Message;
 use turnrecord_core::messages::verify::Verification;
 use turnrecord_core::messages::{aweb, awlog, c2c, verify};
-use turnrecord_core::trust::ignore;
-use turnrecord_core::trust::tombstone::{Authority, Claim};
+use turnrecord_core::trust::{Authority, Claim, ignore};
 use turnrecord_core::turn::journal;
 use turnrecord_core::{
     Code, Digest, Json, Result, StreamId, Turn, canonical, catch_panic, error, harness, keys, turn,

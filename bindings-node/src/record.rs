@@ -1,13 +1,15 @@
 //! The record on disk, with a blocking and a background form of each call.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi::{Env, Task};
 use napi_derive::napi;
-use turnrecord::calls;
+use turnrecord::{Reply, calls};
 use turnrecord_core::Result;
+use turnrecord_core::json::to_text;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_store::{
     Environment, LockPatience, Progress, Record, TranscriptRoot, list_transcripts,
@@ -15,7 +17,7 @@ use turnrecord_store::{
 
 use crate::{guard, report};
 
-/// Every long call by name. All but `transcript` give JSON text.
+/// Every long call by name.
 fn perform(
     record: &Record,
     name: &str,
@@ -23,17 +25,28 @@ fn perform(
     input: &str,
     data: &[u8],
     progress: &Progress,
-) -> Result<Vec<u8>> {
-    let text = match name {
-        "transcript" => return calls::call_restore(record, subject, input, progress),
-        "import" => calls::call_import(record, data, input, progress),
-        "verify_turns" => calls::verify_turns(&calls::parse_each(input, progress)?, progress),
-        "verification_statuses" => {
-            calls::verification_statuses(&calls::parse_each(input, progress)?, progress)
-        }
-        _ => calls::call(record, name, subject, input, progress),
+) -> Result<Reply> {
+    let batch = match name {
+        "import" => return calls::import(record, data, input, progress),
+        "verify_turns" => calls::verify_turns,
+        "verification_statuses" => calls::verification_statuses,
+        _ => return calls::call(record, name, subject, input, progress),
     };
-    text.map(String::into_bytes)
+    let reports = batch(&calls::parse_each(input, progress)?, progress)?;
+    Ok(Reply { body: reports.into_bytes(), problems: Vec::new() })
+}
+
+/// A reply's body, and its problems as JSON text.
+#[napi(object)]
+pub struct NativeReply {
+    pub body: Buffer,
+    pub problems: String,
+}
+
+impl From<Reply> for NativeReply {
+    fn from(reply: Reply) -> Self {
+        Self { body: reply.body.into(), problems: to_text(&reply.problems) }
+    }
 }
 
 #[napi]
@@ -58,17 +71,17 @@ impl NativeJob {
     }
 }
 
-pub struct Background(Box<dyn Fn() -> Result<Vec<u8>> + Send>);
+pub struct Background(Box<dyn Fn() -> Result<Reply> + Send>);
 
 impl Task for Background {
-    type Output = Vec<u8>;
-    type JsValue = Buffer;
+    type Output = Reply;
+    type JsValue = NativeReply;
 
-    fn compute(&mut self) -> napi::Result<Vec<u8>> {
+    fn compute(&mut self) -> napi::Result<Reply> {
         guard(&self.0)
     }
 
-    fn resolve(&mut self, _: Env, output: Vec<u8>) -> napi::Result<Buffer> {
+    fn resolve(&mut self, _: Env, output: Reply) -> napi::Result<NativeReply> {
         Ok(output.into())
     }
 }
@@ -80,11 +93,7 @@ pub struct NativeRecord(Record);
 impl NativeRecord {
     #[napi(constructor)]
     pub fn new(root: Option<String>, owner: Option<String>) -> napi::Result<Self> {
-        guard(|| {
-            let root =
-                root.map_or_else(|| Environment::default().default_root(), |root| Ok(root.into()))?;
-            Ok(Self(Record::open(root).with_owner(owner.as_deref())))
-        })
+        guard(|| turnrecord::open(root.as_deref().map(Path::new), owner.as_deref()).map(Self))
     }
 
     #[napi]
@@ -106,9 +115,10 @@ impl NativeRecord {
         subject: String,
         input: String,
         data: &[u8],
-    ) -> napi::Result<Buffer> {
+    ) -> napi::Result<NativeReply> {
         guard(|| {
-            perform(&self.0, &name, &subject, &input, data, &Progress::default()).map(Buffer::from)
+            perform(&self.0, &name, &subject, &input, data, &Progress::default())
+                .map(NativeReply::from)
         })
     }
 
@@ -130,7 +140,7 @@ impl NativeRecord {
     #[napi]
     pub fn iterate(&self, name: String, subject: String) -> napi::Result<NativeTurns> {
         guard(|| {
-            calls::call_iterate(&self.0, &name, &subject, &Progress::default())
+            calls::iterate(&self.0, &name, &subject, &Progress::default())
                 .map(|turns| NativeTurns(Some(turns)))
         })
     }

@@ -1,8 +1,8 @@
 /** One long call, which can run at once or in the background. */
 
 import { StoreError } from "./errors.js";
-import { addon, attempt, type NativeRecord, translate } from "./native.js";
-import type { Control, Turn } from "./types.js";
+import { addon, attempt, type NativeRecord, type NativeReply, translate } from "./native.js";
+import type { Control, Problem, Turn } from "./types.js";
 import { fields, text, wrongType } from "./values.js";
 
 const PROGRESS_INTERVAL_MS = 50;
@@ -15,6 +15,8 @@ export interface Call<T> {
   data?: Uint8Array;
   /** Reads the reply, where `JSON.parse` alone will not do. */
   read?: (reply: Buffer) => T;
+  /** Problems are an error, since a part of the result would pass for the whole. */
+  mustBeWhole?: boolean;
 }
 
 /** Options as the addon spells them. Null counts as not given. */
@@ -38,8 +40,26 @@ function toArguments<T>(call: Call<T>): [string, string, string, Uint8Array] {
   ];
 }
 
-function read<T>(call: Call<T>, reply: Buffer): T {
-  return call.read ? call.read(reply) : JSON.parse(reply.toString());
+function messages(problems: Problem[]): string {
+  return problems.map((problem) => problem.message).join("\n");
+}
+
+function warnOf(problems: Problem[]): void {
+  const warning = new Error(messages(problems));
+  process.emitWarning(Object.assign(warning, { name: "IncompleteWarning", problems }));
+}
+
+/** The result of `call`. What it passed over is thrown, or else is a warning and stays on a list. */
+function read<T>(call: Call<T>, reply: NativeReply): T {
+  const result: T = call.read ? call.read(reply.body) : JSON.parse(reply.body.toString());
+  const problems: Problem[] = JSON.parse(reply.problems);
+  if (problems[0] && call.mustBeWhole) {
+    const error = StoreError.from({ code: problems[0].code, message: messages(problems) });
+    throw Object.assign(error, { problems, partial: result });
+  }
+  if (problems[0]) warnOf(problems);
+  if (Array.isArray(result)) Object.defineProperty(result, "problems", { value: problems });
+  return result;
 }
 
 export function perform<T>(record: NativeRecord, call: Call<T>): T {
@@ -89,6 +109,9 @@ export function iterate(record: NativeRecord, name: string, subject: string): Ge
   return (function* () {
     try {
       for (let turn = next(); turn !== null; turn = next()) yield JSON.parse(turn);
+    } catch (thrown) {
+      if (!(thrown instanceof StoreError) || thrown.code !== "incomplete") throw thrown;
+      warnOf([{ subject, code: "corrupt_journal", message: thrown.message }]);
     } finally {
       turns.close();
     }

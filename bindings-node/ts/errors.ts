@@ -1,5 +1,7 @@
 /** The error classes. Each has the same `code` as in C, Python and the command's JSON. */
 
+import type { Problem } from "./types.js";
+
 export interface Reason {
   code: string;
   message: string;
@@ -25,7 +27,12 @@ export class TurnRecordError extends Error {
 export class CanonicalError extends TurnRecordError {}
 
 /** The record on disk refused a call. */
-export class StoreError extends TurnRecordError {}
+export class StoreError extends TurnRecordError {
+  /** What a `restore` had to pass over. */
+  declare problems?: Problem[];
+  /** What that `restore` would have returned. */
+  declare partial?: unknown;
+}
 
 /** The ignore file cannot be used, so nothing is captured. */
 export class IgnoreError extends TurnRecordError {}

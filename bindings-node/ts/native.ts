@@ -10,16 +10,22 @@ export interface NativeJob {
   progress(): string;
 }
 
+export interface NativeReply {
+  body: Buffer;
+  /** JSON text. */
+  problems: string;
+}
+
 export interface NativeRecord {
   adjusted(owner: string | null, timeoutMs: number, staleMs: number): NativeRecord;
-  call(name: string, subject: string, input: string, data: Uint8Array): Buffer;
+  call(name: string, subject: string, input: string, data: Uint8Array): NativeReply;
   start(
     name: string,
     subject: string,
     input: string,
     data: Uint8Array,
     job: NativeJob,
-  ): Promise<Buffer>;
+  ): Promise<NativeReply>;
   iterate(name: string, subject: string): { read(): string | null; close(): void };
   putObject(data: Uint8Array): string;
   getObject(reference: string): Buffer;

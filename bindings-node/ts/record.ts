@@ -31,7 +31,7 @@ export function appendCall(
 }
 
 function restoreCall<R>(thread: string, given?: T.RestoreOptions): Call<R> {
-  const call = { name: "restore", subject: thread, input: options(given) };
+  const call = { name: "restore", subject: thread, input: options(given), mustBeWhole: true };
   return given?.output || given?.toHarness
     ? call
     : { ...call, name: "transcript", read: (reply) => reply as R };
@@ -95,7 +95,7 @@ export class Record {
   }
 
   /** Hits, best first. */
-  search(query: string, filters?: T.SearchFilters): T.Hit[] {
+  search(query: string, filters?: T.SearchFilters): T.Results<T.Hit> {
     return perform(this.#native, { name: "search", subject: query, input: options(filters) });
   }
 
@@ -103,7 +103,7 @@ export class Record {
     query: string,
     filters?: T.SearchFilters,
     control?: T.Control,
-  ): Promise<T.Hit[]> {
+  ): Promise<T.Results<T.Hit>> {
     return performAsync(
       this.#native,
       { name: "search", subject: query, input: options(filters) },
@@ -112,11 +112,11 @@ export class Record {
   }
 
   /** Sessions, newest first. */
-  sessions(filters?: T.SessionFilters): T.Session[] {
+  sessions(filters?: T.SessionFilters): T.Results<T.Session> {
     return perform(this.#native, { name: "sessions", input: options(filters) });
   }
 
-  async sessionsAsync(filters?: T.SessionFilters, control?: T.Control): Promise<T.Session[]> {
+  async sessionsAsync(filters?: T.SessionFilters, control?: T.Control): Promise<T.Results<T.Session>> {
     return performAsync(this.#native, { name: "sessions", input: options(filters) }, control);
   }
 

@@ -95,6 +95,9 @@ export interface SearchFilters extends SessionFilters {
   sort?: "relevance" | "time";
 }
 
+/** Hits or sessions. With any `problems`, there may be more than these. */
+export type Results<Item> = Item[] & { readonly problems: Problem[] };
+
 export interface Hit {
   id: string;
   ts: string;
@@ -117,6 +120,8 @@ export interface Session {
   cwd: string | null;
   turns: number;
   title: string | null;
+  stream: string;
+  other_versions: string[];
   subagents: Session[];
 }
 
@@ -167,11 +172,14 @@ export interface RestoreOptions {
 export interface Restored {
   thread: string;
   stream: string;
+  other_versions: string[];
   lines: number;
   forgotten: number;
   paths: string[];
   cwd: string | null;
   resume: string[] | null;
+  notes: string[];
+  problems: Problem[];
 }
 
 export interface Verified {
@@ -188,6 +196,8 @@ export interface ForgetOptions {
   ids?: string[];
   thread?: string;
   matching?: string;
+  /** Accept the loss of the lines that `verify` finds missing. */
+  lost?: boolean;
   reason?: string;
   dryRun?: boolean;
 }
@@ -195,6 +205,8 @@ export interface ForgetOptions {
 export interface Forgotten {
   turns: { id: string; thread: string | null; line: number | null }[];
   objects: string[];
+  damaged_lines: number;
+  lost: { stream: string; line: number; count: number }[];
   tombstones: number;
   dry_run: boolean;
   problems: Problem[];

@@ -17,7 +17,7 @@ mod _native {
     use turnrecord_core::messages::c2c::Message;
     use turnrecord_core::messages::verify::Verification;
     use turnrecord_core::messages::{aweb, awlog, c2c, verify};
-    use turnrecord_core::trust::tombstone::Authority;
+    use turnrecord_core::trust::Authority;
     use turnrecord_core::{Code, Json, Result, Turn, canonical, keys, turn};
 
     use crate::convert::{

@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use turnrecord::calls;
+use turnrecord_core::json::to_text;
 use turnrecord_core::{Json, Result};
-use turnrecord_store::{Environment, Progress};
+use turnrecord_store::Progress;
 
 use crate::convert::{
     self, Failure, Object, Outcome, bytes, guard, optional_text, text, text_or_bytes,
@@ -96,21 +97,24 @@ impl Record {
                     turnrecord_core::error!(InvalidArgument, "the root must be a path")
                 })
             });
-            let root = given.unwrap_or_else(|| Environment::default().default_root())?;
-            Ok(Self(turnrecord_store::Record::open(root).with_owner(optional_text(owner)?)))
+            Ok(Self(turnrecord::open(given.transpose()?.as_deref(), optional_text(owner)?)?))
         })
     }
 
-    fn call(
+    /// The reply's body, and its problems as JSON text.
+    fn call<'py>(
         &self,
         name: &str,
-        subject: &Object<'_>,
+        subject: &Object<'py>,
         input: &Object<'_>,
         progress: Option<Py<PyAny>>,
-    ) -> Outcome<String> {
+    ) -> Outcome<(Bound<'py, PyBytes>, String)> {
         guard(|| {
             let (py, subject, input) = (subject.py(), text(subject)?, options(input)?);
-            watched(py, progress, |progress| calls::call(&self.0, name, subject, &input, progress))
+            let reply = watched(py, progress, |progress| {
+                calls::call(&self.0, name, subject, &input, progress)
+            })?;
+            Ok((PyBytes::new(py, &reply.body), to_text(&reply.problems)))
         })
     }
 
@@ -128,35 +132,26 @@ impl Record {
         })
     }
 
-    fn import_rows(
+    fn import_rows<'py>(
         &self,
-        file: &Object<'_>,
-        input: &Object<'_>,
-        progress: Option<Py<PyAny>>,
-    ) -> Outcome<String> {
-        guard(|| {
-            let (py, file, input) = (file.py(), text_or_bytes(file)?, options(input)?);
-            watched(py, progress, |progress| calls::call_import(&self.0, &file, &input, progress))
-        })
-    }
-
-    fn transcript<'py>(
-        &self,
-        thread: &Object<'py>,
+        file: &Object<'py>,
         input: &Object<'_>,
         progress: Option<Py<PyAny>>,
     ) -> Outcome<Bound<'py, PyBytes>> {
         guard(|| {
-            let (py, thread, input) = (thread.py(), text(thread)?, options(input)?);
-            watched(py, progress, |progress| calls::call_restore(&self.0, thread, &input, progress))
-                .map(|bytes| PyBytes::new(py, &bytes))
+            let (py, file, input) = (file.py(), text_or_bytes(file)?, options(input)?);
+            Ok(PyBytes::new(
+                py,
+                &watched(py, progress, |progress| calls::import(&self.0, &file, &input, progress))?
+                    .body,
+            ))
         })
     }
 
     fn iterate(&self, name: &str, subject: &Object<'_>) -> Outcome<Turns> {
         guard(|| {
             let (py, subject) = (subject.py(), text(subject)?);
-            watched(py, None, |progress| calls::call_iterate(&self.0, name, subject, progress))
+            watched(py, None, |progress| calls::iterate(&self.0, name, subject, progress))
                 .map(|turns| Turns(Mutex::new(turns)))
         })
     }

@@ -103,10 +103,10 @@ Then run `turn-record compact` to remove the bytes.")]
     /// Merge with another replica, in both directions
     #[command(after_help = "Example:\n  turn-record sync /mnt/backup/turn-record")]
     Sync {
-        /// The other replica's root
+        /// The other replica's root; a new one is a path, such as ./backup
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// Trust the other copy of this machine's own streams, as after losing a disk
+        /// Trust the other replica's copies, as after losing a disk or lines of a journal
         #[arg(long)]
         recover: bool,
     },
@@ -153,6 +153,33 @@ pub struct Capture {
     /// Run as the watcher's child: stop cleanly when standard input closes
     #[arg(long, hide = true)]
     pub supervised: bool,
+}
+
+/// What `capture` was asked to do. The flags exclude each other.
+pub enum CaptureMode<'a> {
+    Pass,
+    SupervisedPass,
+    Hook,
+    Watch,
+    Status,
+    InstallHint,
+    Home(&'a Path),
+}
+
+impl Capture {
+    pub fn mode(&self) -> CaptureMode<'_> {
+        let flags = [
+            (self.status, CaptureMode::Status),
+            (self.install_hint, CaptureMode::InstallHint),
+            (self.watch, CaptureMode::Watch),
+            (self.hook, CaptureMode::Hook),
+            (self.supervised, CaptureMode::SupervisedPass),
+        ];
+        match flags.into_iter().find(|(is_given, _)| *is_given) {
+            Some((_, mode)) => mode,
+            None => self.home.as_deref().map_or(CaptureMode::Pass, CaptureMode::Home),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -211,6 +238,9 @@ pub struct Recall {
     /// Stop with this turn of the thread
     #[arg(long, value_name = "ID", group = "window")]
     pub until: Option<String>,
+    /// Read only this stream of the thread: for a session, one version
+    #[arg(long, value_name = "S", group = "window")]
+    pub stream: Option<String>,
     /// With --json, give each turn's size in place of its text
     #[arg(long, group = "window")]
     pub ids_only: bool,
@@ -276,7 +306,7 @@ pub struct Restore {
     /// With --to-harness, the folder to resume in
     #[arg(long, value_name = "DIR", requires = "to_harness")]
     pub cwd: Option<PathBuf>,
-    /// Take this stream in place of the latest revision
+    /// Take this version in place of the current one
     #[arg(long, value_name = "S")]
     pub stream: Option<String>,
 }
@@ -307,7 +337,7 @@ pub struct Import {
 }
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("what").args(["ids", "thread", "matching"]).required(true))]
+#[command(group = ArgGroup::new("what").args(["ids", "thread", "matching", "lost"]).required(true))]
 pub struct Forget {
     /// Turns; unique prefixes will do
     #[arg(value_name = "ID")]
@@ -318,6 +348,9 @@ pub struct Forget {
     /// Every turn that holds the text on standard input, JSON-escaped or not
     #[arg(long)]
     pub matching: bool,
+    /// Accept the loss of the lines that `verify` finds missing from sessions
+    #[arg(long)]
+    pub lost: bool,
     /// Kept in the tombstones, for ever
     #[arg(long, value_name = "R")]
     pub reason: Option<String>,

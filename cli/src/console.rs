@@ -37,19 +37,19 @@ struct Stdout {
 }
 
 impl Write for Stdout {
+    /// Whoever closes the pipe has all the output that they want, and still wants the right exit
+    /// code. So the rest is dropped, and the command goes on to its verdict.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        loop {
+        while !self.is_closed {
             match self.file.write(bytes) {
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
                     std::thread::sleep(FULL_PIPE_PAUSE)
                 }
-                outcome => {
-                    return outcome.inspect_err(|cause| {
-                        self.is_closed = cause.kind() == ErrorKind::BrokenPipe
-                    });
-                }
+                Err(cause) if cause.kind() == ErrorKind::BrokenPipe => self.is_closed = true,
+                outcome => return outcome,
             }
         }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -76,6 +76,7 @@ impl Console {
         self.is_terminal
     }
 
+    /// Whether the reader has gone, so that a long listing may stop.
     pub fn is_closed(&self) -> bool {
         self.out.get_ref().is_closed
     }
@@ -123,21 +124,28 @@ impl Write for Console {
     }
 }
 
-/// Control characters, and those that reorder the text around them.
+/// Control characters, those that break a line, and those that reorder the text around them.
 fn is_control(c: char) -> bool {
-    (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{206f}');
+    (c.is_control() && c != '\t') || reorders || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
+/// `text` with each control character as its escape.
+pub fn spelt_out(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_control(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
 }
 
 /// `text` for one line: colour codes are dropped, and other controls spelt out.
 fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_control) {
-        return text.into();
+    if text.contains(is_control) {
+        spelt_out(&without_terminal_codes(text)).into()
+    } else {
+        text.into()
     }
-    let mut shown = String::new();
-    for c in without_terminal_codes(text).chars() {
-        if is_control(c) { shown.extend(c.escape_debug()) } else { shown.push(c) }
-    }
-    shown.into()
 }
 
 /// One line on standard error.

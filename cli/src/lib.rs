@@ -10,7 +10,7 @@ use std::ffi::OsString;
 
 use clap::Parser as _;
 use turnrecord_core::{Code, Error, Owner, Result, catch_panic};
-use turnrecord_store::{Environment, Record};
+use turnrecord_store::Record;
 
 use crate::args::{Args, Command};
 use crate::console::Console;
@@ -45,9 +45,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: Vec<OsString
     let arguments: Vec<_> = ["turn-record".into()].into_iter().chain(arguments).collect();
     let exit = match Args::try_parse_from(&arguments) {
         Ok(args) => execute(args, launcher),
-        Err(message) => {
-            let _ = message.print();
-            if message.use_stderr() { Exit::Usage } else { Exit::Success }
+        Err(message) if message.use_stderr() => {
+            print_usage_error(&message, &arguments);
+            Exit::Usage
+        }
+        Err(help) => {
+            let _ = help.print();
+            Exit::Success
         }
     };
     // Claude Code refuses to stop when a hook exits 2.
@@ -55,15 +59,25 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: Vec<OsString
     (if is_hook && exit == Exit::Usage { Exit::Failure } else { exit }) as u8
 }
 
+/// A usage error repeats what was typed, which may have been pasted from anywhere. So the one that
+/// is printed is the error for the same arguments with their control characters spelt out.
+fn print_usage_error(message: &clap::Error, arguments: &[OsString]) {
+    let harmless = arguments.iter().map(|word| console::spelt_out(&word.to_string_lossy()));
+    match Args::try_parse_from(harmless) {
+        Err(same) if same.kind() == message.kind() => drop(same.print()),
+        _ => message.to_string().lines().for_each(console::warn),
+    }
+}
+
 fn execute(args: Args, launcher: Vec<OsString>) -> Exit {
     let json = args.json;
     let outcome = catch_panic(|| {
-        let mut context =
-            Context { record: open_record(&args)?, console: Console::new()?, json, launcher };
-        let outcome =
-            dispatch(&args, &mut context).and_then(|exit| context.console.flush().map(|()| exit));
-        // Whoever closed the pipe has all that they wanted.
-        if context.console.is_closed() { Ok(Exit::Success) } else { outcome }
+        let record =
+            turnrecord::open(args.root.as_deref(), args.owner.as_ref().map(Owner::as_str))?;
+        let mut context = Context { record, console: Console::new()?, json, launcher };
+        let outcome = dispatch(&args, &mut context);
+        let flushed = context.console.flush();
+        outcome.and_then(|exit| flushed.map(|()| exit))
     });
     outcome.unwrap_or_else(|error: Error| {
         console::warn(&error);
@@ -76,11 +90,6 @@ fn execute(args: Args, launcher: Vec<OsString>) -> Exit {
             Exit::Failure
         }
     })
-}
-
-fn open_record(args: &Args) -> Result<Record> {
-    let root = args.root.clone().map_or_else(|| Environment::default().default_root(), Ok)?;
-    Ok(Record::open(root).with_owner(args.owner.as_ref().map(Owner::as_str)))
 }
 
 fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {

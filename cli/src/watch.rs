@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -32,10 +32,31 @@ const RECONCILE: Duration = Duration::from_secs(15 * 60);
 /// How often to look for a stop signal and for new roots.
 const TICK: Duration = Duration::from_secs(1);
 
-enum Notice {
-    Changed,
-    /// Some changes will go unreported, as when inotify's watches have run out.
-    Blind(notify::Error),
+/// What the watching thread has to tell the main one. Telling never waits: the main thread may be
+/// running a pass, or waiting for the watching thread itself while it adds a folder.
+#[derive(Clone)]
+struct Inbox {
+    /// Holds one wake-up at most, so that changes during a long pass cost no memory.
+    wake: mpsc::SyncSender<()>,
+    /// Why some changes will go unreported, as when inotify's watches have run out.
+    failure: Arc<OnceLock<notify::Error>>,
+}
+
+impl Inbox {
+    fn new() -> (Self, mpsc::Receiver<()>) {
+        let (wake, wakes) = mpsc::sync_channel(1);
+        (Self { wake, failure: Arc::default() }, wakes)
+    }
+
+    fn post(&self, event: notify::Result<Event>) {
+        match event {
+            // Our own passes open and read the files.
+            Ok(event) if event.kind.is_access() => return,
+            Ok(_) => {}
+            Err(cause) => drop(self.failure.set(cause)),
+        }
+        let _ = self.wake.try_send(());
+    }
 }
 
 /// When the next pass is due.
@@ -59,15 +80,8 @@ struct Watch {
 }
 
 impl Watch {
-    fn new(notices: mpsc::SyncSender<Notice>) -> Self {
-        let report = move |event: notify::Result<Event>| {
-            let _ = match event {
-                // Our own passes open and read the files.
-                Ok(event) if event.kind.is_access() => return,
-                Ok(_) => notices.try_send(Notice::Changed).map_err(drop),
-                Err(cause) => notices.send(Notice::Blind(cause)).map_err(drop),
-            };
-        };
+    fn new(inbox: Inbox) -> Self {
+        let report = move |event| inbox.post(event);
         let mut watch = Self { watcher: None, watched: HashMap::new(), is_blind: false };
         watch.watcher =
             notify::recommended_watcher(report).inspect_err(|cause| watch.go_blind(cause)).ok();
@@ -112,17 +126,17 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
     let folders = || {
         let roots = context
             .record
+            .settings()
             .environment()
             .transcript_roots()
             .unwrap_or_default()
             .into_iter()
             .map(|root| root.path);
-        let logs = context.record.environment().comm_log_folder().into_iter();
+        let logs = context.record.settings().environment().comm_log_folder().into_iter();
         roots.filter(|_| !args.aw_only).chain(logs.filter(|_| !args.sessions_only)).collect()
     };
-    // Bounded, so that changes during a long pass cost no memory. `sender` keeps it open.
-    let (sender, notices) = mpsc::sync_channel(1);
-    let mut watch = Watch::new(sender.clone());
+    let (inbox, wakes) = Inbox::new();
+    let mut watch = Watch::new(inbox.clone());
     watch.follow(folders());
     let (mut schedule, mut looked) =
         (Schedule { due: Instant::now(), first_change: None }, Instant::now());
@@ -140,16 +154,11 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
             schedule = Schedule { due: Instant::now() + pause, first_change: None };
             continue;
         }
-        let mut changed = match notices
-            .recv_timeout(schedule.due.saturating_duration_since(Instant::now()).min(TICK))
-        {
-            Ok(Notice::Changed) => true,
-            Ok(Notice::Blind(cause)) => {
-                watch.go_blind(&cause);
-                true
-            }
-            Err(_) => false,
-        };
+        let pause = schedule.due.saturating_duration_since(Instant::now()).min(TICK);
+        let mut changed = wakes.recv_timeout(pause).is_ok();
+        if let Some(cause) = inbox.failure.get() {
+            watch.go_blind(cause);
+        }
         if looked.elapsed() >= TICK {
             changed |= watch.follow(folders());
             looked = Instant::now();
@@ -167,8 +176,11 @@ fn pass_command(args: &args::Capture, context: &Context) -> Result<Command> {
         .split_first()
         .ok_or_else(|| error!(Io, "this command's own path is unknown"))?;
     let mut command = Command::new(program);
-    command.args(arguments).args(["capture", "--supervised", "--root"]).arg(context.record.root());
-    command.arg(format!("--owner={}", context.record.owner()?));
+    command
+        .args(arguments)
+        .args(["capture", "--supervised", "--root"])
+        .arg(context.record.layout().root());
+    command.arg(format!("--owner={}", context.record.settings().owner()?));
     let flags = [
         (args.sessions_only, "--sessions-only"),
         (args.aw_only, "--aw-only"),
@@ -199,6 +211,17 @@ fn run_pass(command: &mut Command, stop: &AtomicBool) -> Result<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_number_of_failures_are_posted_while_nobody_listens() {
+        let (inbox, wakes) = Inbox::new();
+        inbox.post(Ok(Event::default()));
+        for cause in ["first", "second", "third"] {
+            inbox.post(Err(notify::Error::generic(cause)));
+        }
+        assert_eq!(inbox.failure.get().unwrap().to_string(), "first");
+        assert_eq!(wakes.try_iter().count(), 1);
+    }
 
     #[test]
     fn constant_changes_do_not_put_a_pass_off_for_ever() {

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::{ptr, slice};
 
 use serde::Serialize;
-use turnrecord_core::{Code, Json, Result, bail, catch_panic, json};
+use turnrecord_core::{Code, Error, Json, Result, bail, catch_panic, json};
 
 /// `TR_OK`, or why a call failed.
 pub type tr_status = i32;
@@ -77,7 +77,11 @@ pub(crate) unsafe fn guard<T>(
         }
         call().map(|value| out.write(value))
     });
-    let Err(failure) = outcome else { return 0 };
+    outcome.map_or_else(|failure| fail(&failure, error), |()| 0)
+}
+
+/// Writes `failure`'s message to `error`, unless that is null, and gives its status.
+pub(crate) unsafe fn fail(failure: &Error, error: *mut tr_buffer) -> tr_status {
     if !error.is_null() {
         error.write(tr_buffer::new(failure.to_string()));
     }

@@ -2,15 +2,16 @@
 
 use std::ffi::{CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt as _;
+use std::path::Path;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use turnrecord::calls;
 use turnrecord::calls::Turns;
+use turnrecord::{Reply, calls};
 use turnrecord_core::{Error, Result, error};
-use turnrecord_store::{Environment, Progress, Record};
+use turnrecord_store::{Progress, Record};
 
-use crate::boundary::{bytes, guard, optional_text, text, tr_buffer, tr_status};
+use crate::boundary::{bytes, fail, guard, optional_text, text, tr_buffer, tr_status};
 
 /// A record on disk. Any number of threads may use one at once.
 pub struct tr_record(Record);
@@ -64,14 +65,28 @@ unsafe fn call(
     subject: &str,
     input: &str,
     progress: *const tr_progress,
-) -> Result<tr_buffer> {
+) -> Result<Reply> {
     let record = opened(record)?;
     watched(progress, |progress| calls::call(record, name, subject, input, progress))
-        .map(tr_buffer::new)
+}
+
+/// As `guard`. A read that passed over something writes `out` and `error` both.
+unsafe fn answer(
+    out: *mut tr_buffer,
+    error: *mut tr_buffer,
+    call: impl FnOnce() -> Result<Reply>,
+) -> tr_status {
+    let mut incomplete = None;
+    let status = guard(out, error, || {
+        let reply = call()?;
+        incomplete = reply.incomplete();
+        Ok(tr_buffer::new(reply.body))
+    });
+    incomplete.map_or(status, |reason| fail(&reason, error))
 }
 
 unsafe fn iterate(record: *const tr_record, name: &str, subject: &str) -> Result<*mut tr_turns> {
-    let turns = calls::call_iterate(opened(record)?, name, subject, &Progress::default())?;
+    let turns = calls::iterate(opened(record)?, name, subject, &Progress::default())?;
     Ok(Box::into_raw(Box::new(tr_turns(Mutex::new(turns)))))
 }
 
@@ -112,7 +127,7 @@ pub unsafe extern "C" fn tr_aweb_verification_statuses(
 }
 
 /// Opens the record in the folder `root`, touching nothing yet. A null `root` or `owner` is chosen
-/// as the command chooses it.
+/// as the command chooses it, and an empty one is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tr_record_open(
     root: *const c_char,
@@ -123,11 +138,9 @@ pub unsafe extern "C" fn tr_record_open(
     error: *mut tr_buffer,
 ) -> tr_status {
     guard(out, error, || {
-        let root = match bytes(root, root_len)? {
-            [] => Environment::default().default_root()?,
-            path => OsStr::from_bytes(path).into(),
-        };
-        let record = Record::open(root).with_owner(optional_text(owner, owner_len)?);
+        let path = Path::new(OsStr::from_bytes(bytes(root, root_len)?));
+        let record =
+            turnrecord::open((!root.is_null()).then_some(path), optional_text(owner, owner_len)?)?;
         Ok(Box::into_raw(Box::new(tr_record(record))))
     })
 }
@@ -161,7 +174,7 @@ pub unsafe extern "C" fn tr_record_append(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
+    answer(out, error, || {
         call(record, "append", text(stream, stream_len)?, text(turns, turns_len)?, progress)
     })
 }
@@ -178,11 +191,10 @@ pub unsafe extern "C" fn tr_record_import(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
+    answer(out, error, || {
         let (record, file, options) =
             (opened(record)?, bytes(file, file_len)?, options_of(options, options_len)?);
-        watched(progress, |progress| calls::call_import(record, file, options, progress))
-            .map(tr_buffer::new)
+        watched(progress, |progress| calls::import(record, file, options, progress))
     })
 }
 
@@ -210,7 +222,8 @@ pub unsafe extern "C" fn tr_record_thread(
     guard(out, error, || iterate(record, "thread", text(thread, thread_len)?))
 }
 
-/// The next turn. At the end, `TR_OK` with `out->data` null.
+/// The next turn. At the end, `TR_OK` with `out->data` null. If something was passed over, a
+/// status that says what comes once before that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tr_turns_next(
     turns: *const tr_turns,
@@ -233,7 +246,7 @@ pub unsafe extern "C" fn tr_record_get(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "get", text(id, id_len)?, "{}", ptr::null()))
+    answer(out, error, || call(record, "get", text(id, id_len)?, "{}", ptr::null()))
 }
 
 /// An array of the ids of all streams.
@@ -243,7 +256,7 @@ pub unsafe extern "C" fn tr_record_streams(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "streams", "", "{}", ptr::null()))
+    answer(out, error, || call(record, "streams", "", "{}", ptr::null()))
 }
 
 /// An array of hits. Options: `kind`, `thread`, `from`, `role`, `source`, `since`, `before`, `cwd`,
@@ -259,7 +272,7 @@ pub unsafe extern "C" fn tr_record_search(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
+    answer(out, error, || {
         call(record, "search", text(query, query_len)?, options_of(options, options_len)?, progress)
     })
 }
@@ -274,7 +287,7 @@ pub unsafe extern "C" fn tr_record_sessions(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "sessions", "", options_of(options, options_len)?, progress))
+    answer(out, error, || call(record, "sessions", "", options_of(options, options_len)?, progress))
 }
 
 /// One pass. Options: `sessions_only`, `aw_only`, `no_index`, `roots`, `comm_log_dir`.
@@ -287,7 +300,7 @@ pub unsafe extern "C" fn tr_record_capture(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "capture", "", options_of(options, options_len)?, progress))
+    answer(out, error, || call(record, "capture", "", options_of(options, options_len)?, progress))
 }
 
 /// What `turn-record capture --status` shows.
@@ -298,7 +311,7 @@ pub unsafe extern "C" fn tr_record_status(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "status", "", "{}", progress))
+    answer(out, error, || call(record, "status", "", "{}", progress))
 }
 
 /// Writes a transcript. Options: `output` or `to_harness`, and `cwd`, `stream`.
@@ -313,7 +326,7 @@ pub unsafe extern "C" fn tr_record_restore(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
+    answer(out, error, || {
         call(
             record,
             "restore",
@@ -336,11 +349,14 @@ pub unsafe extern "C" fn tr_record_transcript(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
-        let (record, thread, options) =
-            (opened(record)?, text(thread, thread_len)?, options_of(options, options_len)?);
-        watched(progress, |progress| calls::call_restore(record, thread, options, progress))
-            .map(tr_buffer::new)
+    answer(out, error, || {
+        call(
+            record,
+            "transcript",
+            text(thread, thread_len)?,
+            options_of(options, options_len)?,
+            progress,
+        )
     })
 }
 
@@ -354,10 +370,10 @@ pub unsafe extern "C" fn tr_record_verify(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "verify", "", options_of(options, options_len)?, progress))
+    answer(out, error, || call(record, "verify", "", options_of(options, options_len)?, progress))
 }
 
-/// Writes tombstones. Options: `ids`, `thread` or `matching`, and `reason`, `dry_run`.
+/// Writes tombstones. Options: `ids`, `thread`, `matching` or `lost`, and `reason`, `dry_run`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tr_record_forget(
     record: *const tr_record,
@@ -367,7 +383,7 @@ pub unsafe extern "C" fn tr_record_forget(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "forget", "", options_of(options, options_len)?, progress))
+    answer(out, error, || call(record, "forget", "", options_of(options, options_len)?, progress))
 }
 
 /// Removes what this machine has forgotten.
@@ -378,7 +394,7 @@ pub unsafe extern "C" fn tr_record_compact(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "compact", "", "{}", progress))
+    answer(out, error, || call(record, "compact", "", "{}", progress))
 }
 
 /// Merges with the replica in `folder`. Options: `recover`.
@@ -393,7 +409,7 @@ pub unsafe extern "C" fn tr_record_sync(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || {
+    answer(out, error, || {
         call(record, "sync", text(folder, folder_len)?, options_of(options, options_len)?, progress)
     })
 }
@@ -406,7 +422,7 @@ pub unsafe extern "C" fn tr_record_reindex(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "reindex", "", "{}", progress))
+    answer(out, error, || call(record, "reindex", "", "{}", progress))
 }
 
 /// Makes the key that signs every later turn, and gives its did:key as a JSON string.
@@ -416,7 +432,7 @@ pub unsafe extern "C" fn tr_record_keygen(
     out: *mut tr_buffer,
     error: *mut tr_buffer,
 ) -> tr_status {
-    guard(out, error, || call(record, "keygen", "", "{}", ptr::null()))
+    answer(out, error, || call(record, "keygen", "", "{}", ptr::null()))
 }
 
 /// Stores an object, and gives its `sha256:` reference.

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use turnrecord_core::messages::verify::{Verification, verify_turn};
-use turnrecord_core::trust::tombstone::Authority;
+use turnrecord_core::trust::Authority;
 use turnrecord_core::{Json, Turn, canonical, turn};
 
 use crate::boundary::{bytes, guard, optional_text, tr_buffer, tr_status, value};

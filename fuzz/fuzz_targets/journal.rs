@@ -3,7 +3,7 @@
 
 use turnrecord_core::messages::verify;
 use turnrecord_core::plan::sync::Relation;
-use turnrecord_core::trust::tombstone::Claim;
+use turnrecord_core::trust::Claim;
 use turnrecord_core::turn::journal::{Entry, frame, identity};
 use turnrecord_core::{Json, Turn};
 

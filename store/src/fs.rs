@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::OFlags;
-use turnrecord_core::{Code, Error, Result, StreamId, error};
-
-use crate::layout::JOURNAL_FILE;
+use turnrecord_core::{Code, Error, Result, error};
 
 /// Names the path in an I/O error.
 pub trait At<T> {
+    /// The outcome, with an error that says it happened at `path`.
     fn at(self, path: &Path) -> Result<T>;
 
     /// As [`At::at`], but a path that does not exist is no error.
@@ -89,6 +88,11 @@ pub fn remove_file(path: &Path) -> Result<()> {
 /// What the names of half-written files start with. A killed process may leave one.
 pub const DRAFT_PREFIX: &str = ".draft-";
 
+pub fn is_draft(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()))
+}
+
 /// A file that takes its name only once it is whole and on disk.
 pub struct Draft {
     file: io::BufWriter<tempfile::NamedTempFile>,
@@ -105,10 +109,6 @@ impl Draft {
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).at(&self.path)
-    }
-
-    pub fn write_line(&mut self, line: &[u8]) -> Result<()> {
-        self.write(line).and_then(|()| self.write(b"\n"))
     }
 
     /// Takes the name, in place of any file that has it.
@@ -175,17 +175,12 @@ impl Unsynced {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
     }
 
-    /// The streams whose journals are among them.
-    pub fn streams(&self) -> Vec<StreamId> {
-        let paths = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let journals = paths.iter().filter(|path| path.ends_with(JOURNAL_FILE));
-        journals.filter_map(|path| folder_of(path).file_name()?.to_str()?.parse().ok()).collect()
-    }
-
     pub fn sync(&self) -> Result<()> {
         let mut paths = mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         paths.sort();
         paths.dedup();
+        // A compaction may have taken a journal since. It synced the next generation first.
+        paths.retain(|path| !matches!(path.try_exists(), Ok(false)));
         let Some(last) = paths.pop() else { return Ok(()) };
         // After a backlog, one flush of the file system beats thousands of small ones.
         #[cfg(target_os = "linux")]

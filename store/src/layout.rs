@@ -6,19 +6,21 @@ use turnrecord_core::{ObjectRef, Result, StreamId, bail};
 
 use crate::fs::At as _;
 
+/// The name of every journal, within its stream's folder.
 pub const JOURNAL_FILE: &str = "journal.jsonl";
 
-/// The paths of one record.
+/// The paths of one record. Making one touches nothing.
 #[derive(Clone, Debug)]
 pub struct Layout {
     root: PathBuf,
 }
 
 impl Layout {
-    pub fn new(root: PathBuf) -> Self {
+    pub(crate) fn new(root: PathBuf) -> Self {
         Self { root }
     }
 
+    /// The record's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -31,16 +33,51 @@ impl Layout {
         Ok(())
     }
 
+    /// This machine's settings.
+    pub fn config_path(&self) -> PathBuf {
+        self.root.join("config.json")
+    }
+
+    /// This machine's secret key.
+    pub fn key_path(&self) -> PathBuf {
+        self.root.join("signing.key")
+    }
+
+    /// The rules for what capture must not open.
+    pub fn ignore_path(&self) -> PathBuf {
+        self.root.join("ignore")
+    }
+
+    /// The folder that has a folder for each stream.
     pub fn streams_folder(&self) -> PathBuf {
         self.root.join("streams")
     }
 
+    pub(crate) fn stream_folder(&self, stream: &StreamId) -> PathBuf {
+        self.streams_folder().join(stream.as_str())
+    }
+
+    /// The journal of exactly this generation.
     pub fn journal_path(&self, stream: &StreamId) -> PathBuf {
         self.stream_folder(stream).join(JOURNAL_FILE)
     }
 
-    pub(crate) fn stream_folder(&self, stream: &StreamId) -> PathBuf {
-        self.streams_folder().join(stream.as_str())
+    pub(crate) fn objects_folder(&self) -> PathBuf {
+        self.root.join("objects/sha256")
+    }
+
+    /// Where `object` is, if it is stored.
+    pub fn object_path(&self, object: ObjectRef) -> PathBuf {
+        let hex = object.0.to_string();
+        self.objects_folder().join(&hex[..2]).join(hex)
+    }
+
+    pub(crate) fn quarantine_folder(&self) -> PathBuf {
+        self.root.join("quarantine")
+    }
+
+    pub(crate) fn quarantine_of(&self, stream: &StreamId) -> PathBuf {
+        self.quarantine_folder().join(stream.as_str())
     }
 
     /// Everything derived, ours and the JS reference's.
@@ -51,33 +88,5 @@ impl Layout {
     /// A path among what we derive, any of which may be deleted at any time.
     pub(crate) fn derived(&self, name: &str) -> PathBuf {
         self.index_folder().join("turnrecord").join(name)
-    }
-    /// Holds the requests, and is locked by whoever serves them.
-    pub(crate) fn requests_folder(&self) -> PathBuf {
-        self.derived("requests")
-    }
-    pub fn ignore_path(&self) -> PathBuf {
-        self.root().join("ignore")
-    }
-    pub(crate) fn config_path(&self) -> PathBuf {
-        self.root().join("config.json")
-    }
-
-    pub fn key_path(&self) -> PathBuf {
-        self.root().join("signing.key")
-    }
-    pub(crate) fn search_folder(&self) -> std::path::PathBuf {
-        self.derived("search")
-    }
-    pub(crate) fn objects_folder(&self) -> PathBuf {
-        self.root().join("objects/sha256")
-    }
-
-    pub fn object_path(&self, object: ObjectRef) -> PathBuf {
-        let hex = object.0.to_string();
-        self.objects_folder().join(&hex[..2]).join(hex)
-    }
-    pub(crate) fn quarantine_folder(&self) -> PathBuf {
-        self.root().join("quarantine")
     }
 }

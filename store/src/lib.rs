@@ -1,6 +1,11 @@
 //! The turn record on disk, behind one [`Record`]. This crate moves bytes; `turnrecord-core`
 //! makes the decisions.
 //!
+//! A read runs on a *snapshot*, and starts again if a compaction takes a journal from under it. It
+//! gives what is sound, and lists what it had to pass over. A write runs in a *transaction*, which
+//! owns the locks and the fsyncs. Both stand on *storage*, the files themselves, and on what is
+//! *derived* from those to save time.
+//!
 //! No thread, index writer or lock outlives a call, so a host may fork between calls.
 //!
 //! ```
@@ -17,6 +22,7 @@
 //! # Ok::<(), turnrecord_core::Error>(())
 //! ```
 
+// Each module uses only those above it.
 mod fs;
 
 mod parallel;
@@ -43,28 +49,26 @@ mod ops;
 
 mod record;
 
-pub use config::environment::Environment;
-pub use config::{Config, generate_key};
-pub use derived::index::Counts;
-pub use fs::{At, replace_file};
-pub use ops::append::Appended;
-pub use ops::capture::{
-    CaptureOptions, Captured, HomeCapture, HomeSession, HomeStatus, LogCounts, SourceCounts, Span,
-    TranscriptRoot, Unattributed, list_transcripts,
-};
+pub use config::{Config, Environment, Settings, generate_key};
+pub use fs::{At, real_path, replace_file};
+pub use layout::Layout;
+pub use ops::capture::{CaptureOptions, Captured, Chooser, LogCounts, SourceCounts, Sources};
 pub use ops::compact::Compacted;
-pub use ops::forget::{ForgetOptions, Forgotten, ForgottenTurn};
+pub use ops::forget::{ForgetOptions, Forgotten, ForgottenTurn, LostLines, Selection};
 pub use ops::import::{ImportKind, ImportOptions, Imported};
-pub use ops::raw::StoredLine;
-pub use ops::restore::{RestoreOptions, Restored};
+pub use ops::lookup::Lookup;
+pub use ops::raw::StreamLines;
+pub use ops::reindex::Counts;
+pub use ops::restore::{Destination, Restored};
 pub use ops::search::{Hit, SearchOptions, SearchResults, Sort};
-pub use ops::sessions::{SessionOptions, SessionSummary};
+pub use ops::sessions::{SessionList, SessionOptions, SessionSummary};
 pub use ops::status::{CaptureStatus, StreamCount};
 pub use ops::sync::{Synced, Transfer};
-pub use ops::thread::{Order, Thread};
+pub use ops::thread::{Around, Order, Thread, ThreadOptions, Window};
 pub use ops::verify::Verified;
-pub use ops::window::{Window, WindowBounds, WindowTurn};
+pub use ops::versions::VersionSummary;
 pub use progress::{Progress, Stage};
 pub use record::Record;
-pub use storage::journal::StreamLines;
-pub use storage::lock::LockPatience;
+pub use sources::{TranscriptFile, TranscriptRoot, list_transcripts};
+pub use storage::{Access, Disk, LockPatience};
+pub use transaction::Appended;

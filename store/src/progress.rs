@@ -18,8 +18,11 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 /// How far a stage of the work has come: in bytes, or in items for a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Stage {
+    /// What is being done, such as `capture` or `index`.
     pub stage: &'static str,
+    /// How much of it is done.
     pub done: u64,
+    /// How much there is.
     pub total: u64,
 }
 
@@ -33,10 +36,12 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Asks the call to stop.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
 
+    /// Where the call stands now.
     pub fn stage(&self) -> Stage {
         let (stage, total) = *self.stage.lock().unwrap_or_else(PoisonError::into_inner);
         Stage { stage, done: self.done.load(Relaxed).min(total), total }
@@ -68,26 +73,27 @@ impl Progress {
         })
     }
 
+    /// Starts a stage of `total` bytes or items.
     pub fn begin(&self, stage: &'static str, total: u64) {
         *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = (stage, total);
         self.done.store(0, Relaxed);
     }
 
+    /// Counts `amount` as done, and fails if the call was cancelled.
     pub fn advance(&self, amount: u64) -> Result<()> {
         self.done.fetch_add(amount, Relaxed);
         self.check()
     }
 
+    /// Fails if the call was cancelled.
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) {
             bail!(Cancelled, "cancelled");
         }
         Ok(())
     }
-}
 
-impl Progress {
-    /// [`parallel_map`] for many small items, counting each as one unit of progress.
+    /// `work` for each of many small `items`, on all cores, counting each as one unit of progress.
     pub fn map<'i, T: Sync, R: Send>(
         &self,
         items: &'i [T],

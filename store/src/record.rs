@@ -1,176 +1,136 @@
-//! The handle on a record.
+//! The handle on a record. Each method hands on to one operation.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use turnrecord_core::keys::{SigningKey, Status};
-use turnrecord_core::trust::ignore::Ignore;
-use turnrecord_core::trust::tombstone::Authority;
-use turnrecord_core::{Json, ObjectRef, Owner, Problem, Result, StreamId, Turn};
+use turnrecord_core::harness::Session;
+use turnrecord_core::keys::Status;
+use turnrecord_core::{Json, ObjectRef, Problem, Result, StreamId, Turn, TurnId};
 
+use crate::config::{Environment, Settings};
+use crate::layout::Layout;
+use crate::ops::append;
+use crate::ops::capture::{self, CaptureOptions, Captured, Chooser, LogCounts};
+use crate::ops::compact::{self, Compacted};
+use crate::ops::forget::{self, ForgetOptions, Forgotten};
+use crate::ops::import::{self, ImportOptions, Imported};
+use crate::ops::lookup::{self, Lookup};
+use crate::ops::raw::{self, StreamLines};
+use crate::ops::reindex::{self, Counts};
+use crate::ops::restore::{self, Destination, Restored};
+use crate::ops::search::{self, SearchOptions, SearchResults};
+use crate::ops::sessions::{self, SessionList, SessionOptions};
+use crate::ops::status::{self, CaptureStatus};
+use crate::ops::sync::{self, Synced};
+use crate::ops::thread::{self, Around, Thread, ThreadOptions};
+use crate::ops::verify::{self, Verified};
+use crate::ops::versions::{self, VersionSummary};
+use crate::progress::Progress;
+use crate::storage::{Disk, LockPatience};
 use crate::store::Store;
-use crate::*;
+use crate::transaction::Appended;
+use crate::{derived, snapshot};
 
 /// A record on disk. Opening one touches nothing, and it is safe to share between threads.
+///
+/// Every read gives what is sound, and lists in its `problems` what it had to pass over.
 #[derive(Clone)]
-pub struct Record(pub(crate) Store);
+pub struct Record(Store);
 
 impl Record {
+    /// The record in the folder `root`, which need not exist yet.
     pub fn open(root: impl Into<PathBuf>) -> Self {
-        Self(Store::open(root))
+        Self(Store::open(root.into()))
     }
 
+    /// Writes as `owner`, if given, whatever the environment and the saved settings say.
     #[must_use]
     pub fn with_owner(mut self, owner: Option<&str>) -> Self {
-        self.0.settings.given_owner = owner.map(str::to_owned).or(self.0.settings.given_owner);
+        if let Some(owner) = owner {
+            self.0.settings.given_owner = Some(owner.to_owned());
+        }
         self
     }
 
+    /// Reads `environment` in place of the process's.
     #[must_use]
-    pub fn with_environment(self, environment: Environment) -> Self {
-        Self(self.0.with_environment(environment))
+    pub fn with_environment(mut self, environment: Environment) -> Self {
+        self.0.settings.environment = environment;
+        self
     }
 
+    /// Waits for streams' locks as `patience` says.
     #[must_use]
-    pub fn with_patience(self, patience: LockPatience) -> Self {
-        Self(self.0.with_patience(patience))
+    pub fn with_patience(mut self, patience: LockPatience) -> Self {
+        self.0.storage.patience = patience;
+        self
     }
 
-    pub fn environment(&self) -> &Environment {
-        &self.0.settings.environment
+    /// Reaches journals and objects through `disk`, which a test can make fail.
+    #[must_use]
+    pub fn with_disk(mut self, disk: Disk) -> Self {
+        self.0.storage.disk = disk;
+        self
     }
 
-    pub fn root(&self) -> &Path {
-        self.0.layout.root()
+    /// Where things lie in it.
+    pub fn layout(&self) -> &Layout {
+        &self.0.layout
     }
 
-    pub fn streams_folder(&self) -> PathBuf {
-        self.0.layout.streams_folder()
+    /// This machine's names, key and ignore rules for it.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
     }
 
-    pub fn journal_path(&self, stream: &StreamId) -> PathBuf {
-        self.0.layout.journal_path(stream)
-    }
-
-    /// Newest first, with subagents under their parent.
-    pub fn sessions(
-        &self,
-        options: &SessionOptions,
-        progress: &Progress,
-    ) -> Result<Vec<SessionSummary>> {
-        crate::ops::sessions::sessions(&self.0, options, progress)
-    }
-
-    /// The visible turn with this id or unique prefix. Otherwise the error is `not_found`,
-    /// `forgotten` or `ambiguous`.
-    pub fn show(&self, id: &str, progress: &Progress) -> Result<Turn<'static>> {
-        crate::ops::lookup::show(&self.0, id, progress)
-    }
-
-    /// As [`Self::show`], with `None` for a turn that is absent or hidden.
-    pub fn get(&self, id: &str, progress: &Progress) -> Result<Option<Turn<'static>>> {
-        crate::ops::lookup::get(&self.0, id, progress)
-    }
-
-    /// Appends `turns` durably to the newest generation of `stream`, which this machine must own.
-    /// A turn with no id gets one. An item may be the error that kept a caller from reading it.
+    /// Appends `turns` durably to `stream`, which this machine must own. A turn with no id gets
+    /// one. An item may be the error that kept a caller from reading it.
     pub fn append(
         &self,
         stream: &str,
         turns: &[Result<Json<'_>>],
         progress: &Progress,
     ) -> Result<Appended> {
-        crate::ops::append::append(&self.0, stream, turns, progress)
+        append::append(&self.0, stream, turns, progress)
     }
 
-    /// With `repair`, mends what it can and reports on the record as it then is.
-    pub fn verify(&self, repair: bool, progress: &Progress) -> Result<Verified> {
-        crate::ops::verify::verify(&self.0, repair, progress)
+    /// Stores `bytes` durably as an object.
+    pub fn put_object(&self, bytes: &[u8]) -> Result<ObjectRef> {
+        append::put_object(&self.0, bytes)
     }
 
-    /// The thread with this name or unique prefix. An unknown one is empty.
-    pub fn thread(&self, thread: &str, order: Order, progress: &Progress) -> Result<Thread> {
-        crate::ops::thread::thread(&self.0, thread, order, progress)
+    /// The bytes of `object`, checked against its name.
+    pub fn get_object(&self, object: ObjectRef) -> Result<Vec<u8>> {
+        self.0.storage.get_object(object)
     }
 
-    pub fn search(
-        &self,
-        query: &str,
-        options: &SearchOptions,
-        progress: &Progress,
-    ) -> Result<SearchResults> {
-        crate::ops::search::search(&self.0, query, options, progress)
+    /// Whether `object` is stored.
+    pub fn has_object(&self, object: ObjectRef) -> bool {
+        self.0.storage.has_object(object)
     }
 
-    /// Restores the session `thread` where `options` say, or else to `out`.
-    pub fn restore(
-        &self,
-        thread: &str,
-        options: &RestoreOptions,
-        out: &mut dyn Write,
-        progress: &Progress,
-    ) -> Result<Restored> {
-        crate::ops::restore::restore(&self.0, thread, options, out, progress)
-    }
-
-    pub fn window(
-        &self,
-        thread: &str,
-        bounds: &WindowBounds,
-        order: Order,
-        progress: &Progress,
-    ) -> Result<Window> {
-        crate::ops::window::window(&self.0, thread, bounds, order, progress)
-    }
-
-    pub fn forget(&self, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
-        crate::ops::forget::forget(&self.0, options, progress)
-    }
-
-    pub fn compact(&self, progress: &Progress) -> Result<Compacted> {
-        crate::ops::compact::compact(&self.0, progress)
-    }
-
-    /// Reads the record and writes nothing.
-    pub fn status(&self, progress: &Progress) -> Result<CaptureStatus> {
-        crate::ops::status::status(&self.0, progress)
-    }
-
-    /// Imports the rows of `file`. A bad row is reported by position, and the rest land.
+    /// Projects the rows of `file`. A bad row is reported by position, and the rest land.
     pub fn import(
         &self,
         file: &[u8],
-        import: &ImportOptions,
+        options: &ImportOptions,
         progress: &Progress,
     ) -> Result<Imported> {
-        crate::ops::import::import(&self.0, file, import, progress)
+        import::import(&self.0, file, options, progress)
     }
 
-    /// The union by id of all streams, with nothing hidden. Sessions are large, and are left out
-    /// unless asked for.
-    pub fn read_all(&self, with_sessions: bool) -> Result<Vec<StoredLine>> {
-        crate::ops::raw::read_all(&self.0, with_sessions)
+    /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
+    pub fn capture(&self, options: &CaptureOptions, progress: &Progress) -> Result<Captured> {
+        capture::capture(&self.0, options, None, progress)
     }
 
-    /// Builds the index anew. Returns the counts, and the journals that are damaged.
-    pub fn reindex(&self, progress: &Progress) -> Result<(Counts, Vec<Problem>)> {
-        crate::ops::raw::reindex(&self.0, progress)
-    }
-
-    pub fn counts(&self, progress: &Progress) -> Result<Counts> {
-        crate::ops::raw::counts(&self.0, progress)
-    }
-
-    /// Merges with the record in `folder`. Another copy extends or retires one of this machine's
-    /// own streams only with `recover`.
-    pub fn sync(&self, folder: &Path, recover: bool, progress: &Progress) -> Result<Synced> {
-        crate::ops::sync::sync(&self.0, folder, recover, progress)
-    }
-
-    /// Merges one copy of `stream` held in memory, and returns how many turns it added. The
-    /// caller vouches for the copy, so it may extend this machine's own streams too.
-    pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, progress: &Progress) -> Result<u64> {
-        crate::ops::sync::streams::merge_copy(&self.0, stream, turns, progress)
+    /// As [`Self::capture`], for only the transcripts that `chooser` picks.
+    pub fn capture_chosen(
+        &self,
+        options: &CaptureOptions,
+        chooser: Chooser<'_>,
+        progress: &Progress,
+    ) -> Result<Captured> {
+        capture::capture(&self.0, options, Some(chooser), progress)
     }
 
     /// Asks for a pass, and runs it unless another process is running one. Returns the report of
@@ -180,126 +140,159 @@ impl Record {
         options: &CaptureOptions,
         progress: &Progress,
     ) -> Result<Option<Captured>> {
-        crate::ops::capture::queue::request_capture(&self.0, options, progress)
-    }
-
-    pub fn ignore_path(&self) -> PathBuf {
-        self.0.layout.ignore_path()
-    }
-
-    /// The patterns of `<root>/ignore`. A file that cannot be read stops capture: it must not fail open.
-    pub fn ignore(&self) -> Result<Ignore> {
-        self.0.settings.ignore()
-    }
-
-    /// Runs one pass, after any that is running. A file that fails is named and the rest captured.
-    pub fn capture(&self, options: &CaptureOptions, progress: &Progress) -> Result<Captured> {
-        crate::ops::capture::capture(&self.0, options, progress)
-    }
-
-    /// Captures the sessions whose first recorded working folder is `home` or below it. They are
-    /// looked for where oats' launch receipts say, or with `current_roots` in the usual places.
-    pub fn capture_home(
-        &self,
-        home: &Path,
-        current_roots: bool,
-        no_index: bool,
-        progress: &Progress,
-    ) -> HomeCapture {
-        crate::ops::capture::home::capture_home(&self.0, home, current_roots, no_index, progress)
+        capture::request_capture(&self.0, options, progress)
     }
 
     /// Captures one named log, whatever the ignore list says. Its last line may be unfinished.
     pub fn capture_log(
         &self,
         path: &Path,
-        import: &ImportOptions,
+        options: &ImportOptions,
         progress: &Progress,
     ) -> Result<LogCounts> {
-        crate::ops::capture::logs::capture_log(&self.0, path, import, progress)
+        capture::capture_log(&self.0, path, options, progress)
+    }
+
+    /// What is in the record, and how capture last went.
+    pub fn status(&self, progress: &Progress) -> Result<CaptureStatus> {
+        status::status(&self.0, progress)
+    }
+
+    /// Every stream, old generations too.
+    pub fn streams(&self) -> Result<Vec<StreamId>> {
+        Ok(self.0.storage.catalog()?.journals.into_keys().collect())
+    }
+
+    /// The stream that `name` means: its newest generation that counts.
+    pub fn current_generation(&self, name: &StreamId) -> Result<StreamId> {
+        raw::current_generation(&self.0, name)
+    }
+
+    /// The live streams of the session `thread`, by owner and revision.
+    pub fn session_streams(&self, thread: &str) -> Result<Vec<StreamId>> {
+        raw::session_streams(&self.0, thread)
+    }
+
+    /// The lines of the stream that `name` means, as stored. One that does not exist is empty.
+    pub fn read_stream(&self, name: &str) -> Result<StreamLines> {
+        raw::read_stream(&self.0, &name.parse()?)
+    }
+
+    /// The visible turn with this id or unique prefix.
+    pub fn get(&self, id: &str, progress: &Progress) -> Result<Lookup> {
+        lookup::get(&self.0, id, progress)
     }
 
     /// The status of `turn`'s source signature, if it has one.
     pub fn source_status(&self, turn: &Turn<'_>) -> Option<Status> {
-        crate::snapshot::source_status(&self.0, turn)
+        snapshot::source_status(&self.0.storage, turn)
     }
 
-    pub fn key_path(&self) -> PathBuf {
-        self.0.layout.key_path()
+    /// Searches the text of every visible turn.
+    pub fn search(
+        &self,
+        query: &str,
+        options: &SearchOptions,
+        progress: &Progress,
+    ) -> Result<SearchResults> {
+        search::search(&self.0, query, options, progress)
     }
 
-    pub fn config(&self) -> Result<Config> {
-        self.0.settings.config()
+    /// The thread with this name or unique prefix. An unknown one is empty.
+    pub fn thread(
+        &self,
+        name: &str,
+        options: &ThreadOptions,
+        progress: &Progress,
+    ) -> Result<Thread> {
+        thread::thread(&self.0, name, options, progress)
     }
 
-    pub fn save_config(&self, config: &Config) -> Result<()> {
-        self.0.settings.save_config(config)
+    /// Up to `reach` turns with text on either side of the turn `id` in `thread`.
+    pub fn around(
+        &self,
+        thread: &str,
+        id: TurnId,
+        reach: usize,
+        progress: &Progress,
+    ) -> Result<Around> {
+        thread::around(&self.0, (thread, id), reach, progress)
     }
 
-    /// The owner of this machine's streams. The short hostname is taken only where it cannot fork
-    /// the record, since a wrong guess would capture every transcript a second time.
-    pub fn owner(&self) -> Result<Owner> {
-        self.0.settings.owner()
+    /// The sessions, each as its current version has it.
+    pub fn sessions(&self, options: &SessionOptions, progress: &Progress) -> Result<SessionList> {
+        sessions::sessions(&self.0, options, progress)
     }
 
-    /// Who may tombstone any turn here.
-    pub fn authority(&self) -> Result<Authority> {
-        self.0.settings.authority()
+    /// Every version of each of `sessions`.
+    pub fn versions(
+        &self,
+        sessions: &[Session],
+        progress: &Progress,
+    ) -> Result<Vec<VersionSummary>> {
+        versions::versions(&self.0, sessions, progress)
     }
 
-    pub fn signing_key(&self) -> Result<Option<SigningKey>> {
-        self.0.settings.signing_key()
+    /// Writes the transcript of `thread`: its current version, or the one called `stream`.
+    pub fn restore(
+        &self,
+        thread: &str,
+        stream: Option<&str>,
+        destination: Destination<'_>,
+        progress: &Progress,
+    ) -> Result<Restored> {
+        restore::restore(&self.0, (thread, stream), destination, progress)
     }
 
-    /// Makes the key that signs every later turn of this machine. It never replaces one.
-    pub fn create_signing_key(&self) -> Result<SigningKey> {
-        self.0.settings.create_signing_key()
+    /// Hides turns on every replica, with tombstones.
+    pub fn forget(&self, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
+        forget::forget(&self.0, options, progress)
     }
 
-    /// Indexes what is new. Returns the journals that are damaged or unreadable.
+    /// Removes what this machine has forgotten from the disk.
+    pub fn compact(&self, progress: &Progress) -> Result<Compacted> {
+        compact::compact(&self.0, progress)
+    }
+
+    /// Checks everything.
+    pub fn verify(&self, progress: &Progress) -> Result<Verified> {
+        verify::verify(&self.0, progress)
+    }
+
+    /// Mends what can be mended, and reports on the record as it then is.
+    pub fn repair(&self, progress: &Progress) -> Result<Verified> {
+        verify::verify_and_repair(&self.0, progress)
+    }
+
+    /// Merges with the record in `folder`. With `recover` its copies are trusted: they may extend
+    /// this machine's own streams, and fill damaged or missing lines without proof.
+    pub fn sync(&self, folder: &Path, recover: bool, progress: &Progress) -> Result<Synced> {
+        sync::sync(&self.0, folder, recover, progress)
+    }
+
+    /// Merges an array of `turns` as a copy of `stream`, and returns how many that added. The
+    /// caller vouches for the copy, so it may extend this machine's own streams too.
+    pub fn merge_copy(&self, stream: &str, turns: &Json<'_>, progress: &Progress) -> Result<u64> {
+        sync::merge_copy(&self.0, &stream.parse()?, turns, progress)
+    }
+
+    /// Indexes what is new, which a search would do anyway. Returns the damaged journals.
     pub fn update_index(&self, progress: &Progress) -> Result<Vec<Problem>> {
-        self.0.derived.update_index(progress)
+        reindex::update_index(&self.0, progress)
     }
 
-    /// Deletes `index/`, the JS reference's part too. That loses nothing.
+    /// Builds the index anew.
+    pub fn reindex(&self, progress: &Progress) -> Result<Counts> {
+        reindex::reindex(&self.0, progress)
+    }
+
+    /// Counts the turns, by reading every journal.
+    pub fn counts(&self, progress: &Progress) -> Result<Counts> {
+        reindex::counts(&self.0, progress)
+    }
+
+    /// Deletes all that is derived. That loses no turn.
     pub fn drop_index(&self) -> Result<()> {
-        self.0.derived.drop_index()
-    }
-
-    /// Raw access to the newest generation of `stream`. One that does not exist is empty.
-    pub fn read_stream(&self, stream: &str) -> Result<StreamLines> {
-        crate::snapshot::streams::read_stream(&self.0, stream)
-    }
-
-    pub fn object_path(&self, object: ObjectRef) -> PathBuf {
-        self.0.layout.object_path(object)
-    }
-
-    pub fn has_object(&self, object: ObjectRef) -> bool {
-        self.0.storage.has_object(object)
-    }
-
-    /// Stores `bytes` durably, in place of a damaged copy if there is one.
-    pub fn put_object(&self, bytes: &[u8]) -> Result<ObjectRef> {
-        self.0.storage.put_object(bytes)
-    }
-
-    /// The bytes of `object`, checked against its name.
-    pub fn get_object(&self, object: ObjectRef) -> Result<Vec<u8>> {
-        self.0.storage.get_object(object)
-    }
-
-    pub fn streams(&self) -> Result<Vec<StreamId>> {
-        self.0.storage.streams()
-    }
-
-    /// The newest generation of `name`. Where an older one still stands, content decides.
-    pub fn resolve(&self, name: &StreamId) -> Result<StreamId> {
-        crate::snapshot::streams::resolve(&self.0, name)
-    }
-
-    /// The streams that hold the session `thread`.
-    pub fn session_streams(&self, thread: &str) -> Result<Vec<StreamId>> {
-        crate::snapshot::streams::session_streams(&self.0, thread)
+        derived::purge_all(&self.0.storage)
     }
 }

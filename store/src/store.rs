@@ -1,45 +1,37 @@
-//! The lower layers of one record, which every operation works with.
+//! The lower layers of one record, which snapshots, transactions and operations work with.
 
 use std::path::PathBuf;
 
-use crate::config::Settings;
-use crate::config::environment::Environment;
-use crate::derived::Derived;
+use crate::config::{Environment, Settings};
+use crate::derived::KnownStreams;
 use crate::layout::Layout;
-use crate::ops::append::KnownStreams;
 use crate::storage::Storage;
-use crate::storage::lock::LockPatience;
 
+/// What a [`Record`](crate::Record) is made of. It has no behaviour of its own.
 #[derive(Clone)]
 pub struct Store {
     pub layout: Layout,
     pub settings: Settings,
     pub storage: Storage,
-    pub derived: Derived,
-    pub known: KnownStreams,
+    pub known_ids: KnownStreams,
 }
 
 impl Store {
-    pub fn open(root: impl Into<PathBuf>) -> Self {
-        let environment = Environment::default();
-        let layout = Layout::new(environment.resolve(root.into()));
-        let storage = Storage { layout: layout.clone(), patience: LockPatience::default() };
+    pub fn open(root: PathBuf) -> Self {
+        let layout = Layout::new(Environment::default().resolve(root));
         Self {
-            settings: Settings { layout: layout.clone(), environment, given_owner: None },
-            derived: Derived { layout: layout.clone(), storage: storage.clone() },
-            known: KnownStreams::default(),
+            settings: Settings::new(layout.clone()),
+            storage: Storage::new(layout.clone()),
+            known_ids: KnownStreams::default(),
             layout,
-            storage,
         }
     }
 
-    pub fn with_environment(mut self, environment: Environment) -> Self {
-        self.settings.environment = environment;
-        self
-    }
-
-    pub fn with_patience(mut self, patience: LockPatience) -> Self {
-        self.storage.patience = patience;
-        self
+    /// The record in `root`, opened with this one's environment, disk and patience.
+    pub fn sibling(&self, root: PathBuf) -> Self {
+        let mut other = Self::open(self.settings.environment.resolve(root));
+        other.settings.environment = self.settings.environment.clone();
+        other.storage = Storage { layout: other.layout.clone(), ..self.storage.clone() };
+        other
     }
 }

@@ -15,9 +15,13 @@ pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
 /// One piece of a transcript's text, with its place.
 #[derive(Debug, Serialize)]
 pub struct Excerpt {
+    /// `line:<n>`.
     pub loc: String,
+    /// Its role.
     pub role: String,
+    /// The text.
     pub text: String,
+    /// Its record's `timestamp`, or nothing.
     pub ts: String,
 }
 

@@ -1,3 +1,67 @@
 //! What exists only for programs written against the JS reference, and for oats.
+//!
+//! | Module | Stands for |
+//! |---|---|
+//! | [`formats`] | the reference's `formats` module |
+//! | [`store`] | what its `RecordStore` has that a record has not |
+//! | [`index`] | the counts of its `RecordIndex` |
+//! | [`paging`] | the pages that oats reads with `recall --thread --json` |
+//! | [`oats_home`] | `capture --home`, and oats' launch receipts |
+//!
+//! Three things for the reference cannot be here, since they are part of reading and writing a
+//! record that it shares: its `.lock` tokens (store's `storage/lock.rs`), deleting its index when
+//! turns are erased (`derived/index`), and its ids for turns with a lone surrogate (core's
+//! `turn/journal.rs`).
 
 pub mod formats;
+
+pub mod store;
+
+pub mod index;
+
+pub mod paging;
+
+pub mod oats_home;
+
+use std::path::Path;
+
+use serde::Deserialize;
+use turnrecord_core::{Json, Result};
+use turnrecord_store::{Progress, Record};
+
+use crate::reply::Reply;
+use crate::requests::parse;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ReadAll {
+    with_sessions: bool,
+}
+
+/// Makes the call `name`, if it is one that only the reference's names in the Node package make.
+pub(crate) fn call(
+    record: &Record,
+    name: &str,
+    subject: &str,
+    input: &str,
+    progress: &Progress,
+) -> Result<Option<Reply>> {
+    Ok(Some(match name {
+        "merge_copy" => Reply::json(record.merge_copy(subject, &Json::parse(input)?, progress)?),
+        "capture_log" => {
+            Reply::json(record.capture_log(Path::new(subject), &parse(input)?, progress)?)
+        }
+        "read_all" => store::read_all(record, parse::<ReadAll>(input)?.with_sessions)?,
+        "session_streams" => Reply::json(record.session_streams(subject)?),
+        "authority" => Reply::json(record.settings().authority()?),
+        "ignore_patterns" => Reply::json(record.settings().ignore()?.patterns()),
+        "journal_path" => {
+            let stream = record.current_generation(&subject.parse()?)?;
+            Reply::json(record.layout().journal_path(&stream).to_string_lossy())
+        }
+        "counts" => index::counts_reply(record.counts(progress)?),
+        "update_index" => Reply::json(()).despite(record.update_index(progress)?),
+        "drop_index" => Reply::json(record.drop_index()?),
+        _ => return Ok(None),
+    }))
+}

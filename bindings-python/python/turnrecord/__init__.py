@@ -5,6 +5,7 @@ from ._errors import (
     ArgumentError,
     CancelledError,
     CanonicalError,
+    IncompleteWarning,
     MessageError,
     StoreError,
     TurnError,
@@ -23,7 +24,7 @@ from ._native import (
     verify_signature,
 )
 from ._record import Record
-from ._types import Projection
+from ._types import Projection, Results
 from ._verify import Reason, Verification, verify_turn, verify_turns
 
 __version__ = VERSION
@@ -38,10 +39,12 @@ __all__ = [
     "ArgumentError",
     "CancelledError",
     "CanonicalError",
+    "IncompleteWarning",
     "MessageError",
     "Projection",
     "Reason",
     "Record",
+    "Results",
     "SigningKey",
     "StoreError",
     "TurnError",

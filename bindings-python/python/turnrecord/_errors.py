@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from ._native import error_family
+from ._types import Problem
 
 
 class TurnRecordError(Exception):
@@ -29,11 +33,24 @@ class MessageError(TurnRecordError, ValueError):
 
 
 class StoreError(TurnRecordError):
-    """The record on disk refused a call."""
+    """The record on disk refused a call.
+
+    A `restore` that had to pass over something has it in `problems`, and in `partial` what it would
+    have returned.
+    """
+
+    problems: Sequence[Problem] = ()
+    partial: Any = None
 
 
 class CancelledError(TurnRecordError):
     """A progress callback returned False."""
+
+
+class IncompleteWarning(UserWarning):
+    """A read had to pass over its `problems`, and gave what is sound."""
+
+    problems: Sequence[Problem] = ()
 
 
 _CLASSES: dict[str, type[TurnRecordError]] = {

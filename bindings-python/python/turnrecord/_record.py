@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Union
 
 from . import _native
-from ._errors import make
-from ._types import Document, Progress, Projection, Turn
+from ._errors import IncompleteWarning, StoreError, make
+from ._types import Document, Problem, Progress, Projection, Results, Turn
 
 PathLike = Union[str, "os.PathLike[str]"]
 Report = dict[str, Any]
@@ -26,11 +27,34 @@ def _options(**options: Any) -> dict[str, Any]:
     return {name: _plain(value) for name, value in options.items() if value is not None}
 
 
+def _messages(problems: list[Problem]) -> str:
+    return "\n".join(problem["message"] for problem in problems)
+
+
+def _warn_of(problems: list[Problem], stacklevel: int) -> None:
+    """`stacklevel` counts the frames from our caller to the user's code."""
+    if problems:
+        warning = IncompleteWarning(_messages(problems))
+        warning.problems = problems
+        warnings.warn(warning, stacklevel=stacklevel + 1)
+
+
+def _turns(turns: _native.Turns, subject: str) -> Iterator[Turn]:
+    try:
+        while (text := turns.read()) is not None:
+            yield json.loads(text)
+    except StoreError as error:
+        if error.code != "incomplete":
+            raise
+        _warn_of([Problem(subject=subject, code="corrupt_journal", message=str(error))], 2)
+
+
 class Record:
     """A record on disk. It is safe to share between threads, and to use after a fork.
 
     Reports are dicts with the fields of the command's `--json`. Every call lets other threads
-    run and heeds Ctrl-C. A null `root` or `owner` is chosen as the command chooses it.
+    run and heeds Ctrl-C. A read that has to pass over damage says so: `thread` and `restore` raise,
+    and the others give an `IncompleteWarning`. A null `root` or `owner` is chosen as the command chooses it.
     """
 
     def __init__(self, root: PathLike | None = None, owner: str | None = None) -> None:
@@ -39,19 +63,35 @@ class Record:
     def __repr__(self) -> str:
         return f"Record({str(self.root)!r})"
 
+    def _send(
+        self, name: str, subject: PathLike, progress: Progress | None, options: dict[str, Any]
+    ) -> tuple[bytes, list[Problem]]:
+        body, problems = self._native.call(name, _plain(subject), _options(**options), progress)
+        return body, json.loads(problems)
+
     def _call(
         self, name: str, subject: PathLike = "", progress: Progress | None = None, **options: Any
     ) -> Any:
-        return json.loads(self._native.call(name, _plain(subject), _options(**options), progress))
+        body, problems = self._send(name, subject, progress, options)
+        _warn_of(problems, 3)
+        return json.loads(body)
 
     def _report(
         self, name: str, subject: PathLike = "", progress: Progress | None = None, **options: Any
     ) -> Report:
         return dict(self._call(name, subject, progress, **options))
 
+    def _results(
+        self, name: str, subject: str, progress: Progress | None, options: dict[str, Any]
+    ) -> Results:
+        body, problems = self._send(name, subject, progress, options)
+        _warn_of(problems, 3)
+        results = Results(json.loads(body))
+        results.problems = problems
+        return results
+
     def _iterate(self, name: str, subject: str) -> Iterator[Turn]:
-        turns = self._native.iterate(name, subject)
-        return (json.loads(text) for text in iter(turns.read, None) if text is not None)
+        return _turns(self._native.iterate(name, subject), subject)
 
     @property
     def root(self) -> Path:
@@ -112,18 +152,18 @@ class Record:
 
     def search(
         self, query: str, *, progress: Progress | None = None, **filters: Any
-    ) -> list[Report]:
+    ) -> Results:
         """Hits, best first.
 
         The filters are `kind`, `thread`, `from_`, `role`, `source`, `since`, `before`, `cwd`,
         `limit` and `sort`.
         """
         named = {name.rstrip("_"): value for name, value in filters.items()}
-        return list(self._call("search", query, progress, **named))
+        return self._results("search", query, progress, named)
 
-    def sessions(self, *, progress: Progress | None = None, **filters: Any) -> list[Report]:
+    def sessions(self, *, progress: Progress | None = None, **filters: Any) -> Results:
         """Sessions, newest first. The filters are `since`, `cwd` and `limit`."""
-        return list(self._call("sessions", "", progress, **filters))
+        return self._results("sessions", "", progress, filters)
 
     def capture(self, *, progress: Progress | None = None, **options: Any) -> Report:
         """One pass. A file that fails is in `failed`, and the rest is captured.
@@ -141,9 +181,14 @@ class Record:
 
         The other options are `stream` and `cwd`.
         """
-        if options.get("output") or options.get("to_harness"):
-            return self._report("restore", thread, progress, **options)
-        return self._native.transcript(thread, _options(**options), progress)
+        to_files = options.get("output") or options.get("to_harness")
+        body, problems = self._send("restore" if to_files else "transcript", thread, progress, options)
+        restored = json.loads(body) if to_files else body
+        if problems:
+            error = StoreError(_messages(problems))
+            error.code, error.problems, error.partial = problems[0]["code"], problems, restored
+            raise error
+        return restored
 
     def verify(self, *, repair: bool = False, progress: Progress | None = None) -> Report:
         return self._report("verify", "", progress, repair=repair)
@@ -154,13 +199,17 @@ class Record:
         *,
         thread: str | None = None,
         matching: str | None = None,
+        lost: bool = False,
         reason: str | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Report:
-        """Hides turns on every replica: by id, by thread, or by text that they hold."""
+        """Hides turns on every replica: by id, by thread, or by text that they hold.
+
+        With `lost`, it accepts the loss of the lines that `verify` finds missing.
+        """
         chosen = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        options = _options(thread=thread, matching=matching, reason=reason, dry_run=dry_run)
+        options = _options(thread=thread, matching=matching, lost=lost, reason=reason, dry_run=dry_run)
         return self._report("forget", "", progress, ids=chosen, **options)
 
     def compact(self, *, progress: Progress | None = None) -> Report:

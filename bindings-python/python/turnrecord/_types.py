@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, Callable, Literal, Protocol, Union
+from collections.abc import Iterable, Sequence
+from typing import Any, Callable, Literal, Protocol, TypedDict, Union
 
 Turn = dict[str, Any]
 """A turn as it comes out."""
@@ -15,6 +15,20 @@ Status = Literal["verified", "verified_legacy", "unverified", "failed"]
 
 Progress = Callable[[str, int, int], object]
 """Gets the stage, how much is done and the total. Returning False, or raising, cancels."""
+
+
+class Problem(TypedDict):
+    """A stream, file or object that a call had to pass over."""
+
+    subject: str
+    code: str
+    message: str
+
+
+class Results(list[dict[str, Any]]):
+    """Hits or sessions. With any `problems`, there may be more than these."""
+
+    problems: Sequence[Problem] = ()
 
 
 class Row(Protocol):

@@ -3,46 +3,49 @@
 use std::io::Read as _;
 use std::sync::Arc;
 
+use turnrecord::compat::oats_home::{HomeRoots, HomeStatus, capture_home};
 use turnrecord_core::Result;
-use turnrecord_store::{CaptureOptions, CaptureStatus, Captured, HomeStatus, Progress};
+use turnrecord_store::{CaptureOptions, CaptureStatus, Captured, Progress};
 
+use crate::args::CaptureMode;
 use crate::console::{Console, counted, warn, warn_all, with_progress};
 use crate::{Context, Exit, args, setup, watch};
 
 pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
-    let options = CaptureOptions {
-        sessions_only: args.sessions_only,
-        aw_only: args.aw_only,
-        no_index: args.no_index,
-        ..CaptureOptions::default()
-    };
+    let sources = turnrecord::sources(args.sessions_only, args.aw_only)?;
+    let options = CaptureOptions { sources, no_index: args.no_index, ..CaptureOptions::default() };
     let record = &context.record;
-    if args.status {
-        let status = with_progress(|progress| record.status(progress))?;
-        context.report(&status, print_status)?;
-        Ok(Exit::success_if(warn_all(&status.problems)))
-    } else if args.install_hint {
-        setup::print_hint(context)
-    } else if args.watch {
-        watch::run(args, context)
-    } else if args.hook {
-        let report = record.request_capture(&options, &Progress::default())?;
-        Ok(Exit::success_if(report.is_none_or(|report| warn_all(&report.failed))))
-    } else if let Some(home) = &args.home {
-        let report = with_progress(|progress| {
-            record.capture_home(home, args.current_roots, args.no_index, progress)
-        });
-        report.error.iter().flat_map(|error| error.lines()).for_each(warn);
-        context.console.json(&report)?;
-        Ok(Exit::success_if(report.status != HomeStatus::Failed))
-    } else if args.supervised {
-        let report = record.capture(&options, &cancelled_when_input_closes())?;
-        finish(&report, args.quiet || report.appended == 0, context)
-    } else {
-        let capture = |progress: &Progress| record.capture(&options, progress);
-        let report =
-            if args.quiet { capture(&Progress::default()) } else { with_progress(capture) }?;
-        finish(&report, args.quiet && !context.json, context)
+    match args.mode() {
+        CaptureMode::Pass => {
+            let capture = |progress: &Progress| record.capture(&options, progress);
+            let report =
+                if args.quiet { capture(&Progress::default()) } else { with_progress(capture) }?;
+            finish(&report, args.quiet && !context.json, context)
+        }
+        CaptureMode::SupervisedPass => {
+            let report = record.capture(&options, &cancelled_when_input_closes())?;
+            finish(&report, args.quiet || report.appended == 0, context)
+        }
+        CaptureMode::Hook => {
+            let report = record.request_capture(&options, &Progress::default())?;
+            Ok(Exit::success_if(report.is_none_or(|report| warn_all(&report.failed))))
+        }
+        CaptureMode::Watch => watch::run(args, context),
+        CaptureMode::Status => {
+            let status = with_progress(|progress| record.status(progress))?;
+            context.report(&status, print_status)?;
+            Ok(Exit::success_if(warn_all(&status.problems)))
+        }
+        CaptureMode::InstallHint => setup::print_hint(context),
+        CaptureMode::Home(home) => {
+            let roots = if args.current_roots { HomeRoots::Current } else { HomeRoots::Launched };
+            let report = with_progress(|progress| {
+                capture_home(record, home, roots, args.no_index, progress)
+            });
+            report.error.iter().flat_map(|error| error.lines()).for_each(warn);
+            context.console.json(&report)?;
+            Ok(Exit::success_if(report.status != HomeStatus::Failed))
+        }
     }
 }
 

@@ -12,7 +12,7 @@ pub fn run(args: &args::Import, context: &mut Context) -> Result<Exit> {
     let record = &context.record;
     let path = Some(&args.file)
         .filter(|path| *path != Path::new("-"))
-        .map(|path| record.environment().resolve(path.clone()));
+        .map(|path| record.settings().environment().resolve(path.clone()));
     let name =
         |name: Option<&std::ffi::OsStr>| name.map(|name| name.to_string_lossy().into_owned());
     let (mut account, mut workspace) = (args.account.clone(), args.workspace.clone());
@@ -30,8 +30,10 @@ pub fn run(args: &args::Import, context: &mut Context) -> Result<Exit> {
             ImportKind::AwLog
         }
         args::ImportKind::InteractionLog => {
-            account =
-                Some(account.map_or_else(|| record.owner().map(|owner| owner.to_string()), Ok)?);
+            account = Some(
+                account
+                    .map_or_else(|| record.settings().owner().map(|owner| owner.to_string()), Ok)?,
+            );
             workspace = workspace.or_else(|| {
                 name(
                     path.as_ref()?

@@ -4,13 +4,15 @@ use std::io::IsTerminal as _;
 use std::path::Path;
 
 use turnrecord_core::{Result, json};
-use turnrecord_store::{At as _, Compacted, ForgetOptions, Forgotten, Transfer};
+use turnrecord_store::{At as _, Compacted, ForgetOptions, Forgotten, Selection, Transfer};
 
 use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
 use crate::{Context, Exit, args};
 
 pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
-    let report = with_progress(|progress| context.record.verify(repair, progress))?;
+    let report = with_progress(|progress| {
+        if repair { context.record.repair(progress) } else { context.record.verify(progress) }
+    })?;
     context.report(&report, |report, console| {
         report.repaired.iter().try_for_each(|done| console.line(format_args!("repaired: {done}")))?;
         report.notices.iter().try_for_each(|notice| console.line(format_args!("note: {}", notice.message)))?;
@@ -20,22 +22,24 @@ pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
         match (report.ok, repair) {
             (true, _) => Ok(()),
             (false, false) => console.line("`turn-record sync` mends from a sound replica, and `verify --repair` from transcripts."),
-            (false, true) => console.line("What is left needs a sound replica: `turn-record sync DIR`."),
+            (false, true) => console.line("What is left needs a sound replica: `turn-record sync DIR`, with --recover if you trust it."),
         }
     })?;
     Ok(Exit::success_if(report.ok))
 }
 
 pub fn forget(args: &args::Forget, context: &mut Context) -> Result<Exit> {
-    let options = ForgetOptions {
-        ids: args.ids.clone(),
-        thread: args.thread.clone(),
-        matching: args.matching.then(read_secret).transpose()?,
-        reason: args.reason.clone(),
-        dry_run: args.dry_run,
+    let selection = match &args.thread {
+        Some(thread) => Selection::Thread(thread.clone()),
+        None if args.matching => Selection::Matching(read_secret()?),
+        None if args.lost => Selection::Lost,
+        None => Selection::Ids(args.ids.clone()),
     };
+    let options = ForgetOptions { selection, reason: args.reason.clone(), dry_run: args.dry_run };
     let report = with_progress(|progress| context.record.forget(&options, progress))?;
-    let found_nothing = args.matching && report.turns.is_empty() && report.objects.is_empty();
+    let found_nothing = (args.matching || args.lost)
+        && report.turns.len() + report.objects.len() + report.damaged_lines + report.lost.len()
+            == 0;
     if found_nothing && !context.json {
         warn("no matches");
     } else {
@@ -63,6 +67,17 @@ fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> {
         ))?;
     }
     report.objects.iter().try_for_each(|object| console.line(object))?;
+    if report.damaged_lines > 0 {
+        console.line(counted(report.damaged_lines, "damaged line"))?;
+    }
+    for lost in &report.lost {
+        console.line(format_args!(
+            "{}: {} from line {}",
+            lost.stream,
+            counted(lost.count, "lost line"),
+            lost.line
+        ))?;
+    }
     let (turns, tombstones) =
         (counted(report.turns.len(), "turn"), counted(report.tombstones, "tombstone"));
     if report.dry_run {
@@ -126,8 +141,10 @@ pub fn sync(folder: &Path, recover: bool, context: &mut Context) -> Result<Exit>
 }
 
 pub fn keygen(context: &mut Context) -> Result<Exit> {
-    let (key, path) =
-        (context.record.create_signing_key()?, context.record.key_path().display().to_string());
+    let (key, path) = (
+        context.record.settings().create_signing_key()?,
+        context.record.layout().key_path().display().to_string(),
+    );
     let report = serde_json::json!({ "did": key.did(), "stable_id": key.did_key().stable_id(), "path": path });
     context.report(&report, |_, console| {
         console.line(key.did())?;

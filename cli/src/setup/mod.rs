@@ -48,7 +48,7 @@ impl Outcome {
 pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> {
     let mut outcome = Outcome { dry_run: options.dry_run, ..Outcome::default() };
     let mut files = Vec::new();
-    for path in settings::paths(context.record.environment())? {
+    for path in settings::paths(context.record.settings().environment())? {
         match Settings::read(&path) {
             Ok(settings) => files.push(settings),
             Err(error) if !options.no_hooks => {
@@ -63,7 +63,7 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
     } else {
         take_over(&files, &launcher, args, &context.record)?
     };
-    outcome.root = record.root().display().to_string();
+    outcome.root = record.layout().root().display().to_string();
     let invocation =
         |mode| (!options.uninstall).then(|| invocation(&launcher, mode, &record)).transpose();
     let (hook, watcher) = (invocation("--hook")?, invocation("--watch")?);
@@ -91,7 +91,7 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
         let result = service::update(
             options.service_manager,
             watcher.as_deref(),
-            record.environment(),
+            record.settings().environment(),
             &mut outcome,
         );
         outcome.note_failure("service", result);
@@ -104,7 +104,7 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
             Err(error) => outcome.note_failure("capture", Err(error)),
         }
     }
-    if record.root() != context.record.root() {
+    if record.layout().root() != context.record.layout().root() {
         outcome.steps.push(format!(
             "the record is at {}: give --root, or set TURN_RECORD_ROOT, to read it",
             outcome.root
@@ -130,7 +130,7 @@ fn take_over(
     let inherited =
         |flag: &str, variable: &str, is_given: bool, of: fn(&KnownHook) -> Option<&String>| {
             let mut values: BTreeSet<_> = hooks.iter().filter_map(of).collect();
-            if is_given || given.environment().get(variable).is_some() {
+            if is_given || given.settings().environment().get(variable).is_some() {
                 return Ok(None);
             } else if values.len() > 1 {
                 bail!(
@@ -145,22 +145,23 @@ fn take_over(
     let owner = inherited("--owner", "TURN_RECORD_OWNER", args.owner.is_some(), |hook| {
         hook.owner.as_ref()
     })?;
-    let record = Record::open(root.map_or(given.root().to_owned(), PathBuf::from));
+    let record = Record::open(root.map_or(given.layout().root().to_owned(), PathBuf::from));
     Ok(record.with_owner(args.owner.as_ref().map(Owner::as_str).or(owner.map(String::as_str))))
 }
 
 fn save_names(record: &Record, options: &Setup, outcome: &mut Outcome) -> Result<()> {
-    let (owner, saved) = (record.owner()?, record.config()?);
+    let (owner, saved) = (record.settings().owner()?, record.settings().config()?);
     let mut config = saved.clone();
     config.owner = Some(owner.to_string());
-    config.record_owner = options.record_owner.clone().or(record.authority()?.record_owner);
+    config.record_owner =
+        options.record_owner.clone().or(record.settings().authority()?.record_owner);
     outcome.owner = Some(owner.clone());
     if config == saved {
         return Ok(());
     }
     let person = config.record_owner.as_deref().unwrap_or(owner.as_str());
     let what = format!("save owner {owner} and record owner {person} in {}", outcome.root);
-    outcome.step(what, || record.save_config(&config))
+    outcome.step(what, || record.settings().save_config(&config))
 }
 
 fn as_text(path: &std::ffi::OsStr) -> Result<String> {
@@ -179,7 +180,8 @@ fn launcher(context: &Context) -> Result<Vec<String>> {
 
 /// The words that capture into `record` with any PATH and any environment.
 fn invocation(launcher: &[String], mode: &str, record: &Record) -> Result<Vec<String>> {
-    let (root, owner) = (as_text(record.root().as_os_str())?, record.owner()?.to_string());
+    let (root, owner) =
+        (as_text(record.layout().root().as_os_str())?, record.settings().owner()?.to_string());
     // A name that starts with a dash would be taken for a flag.
     let owner = if owner.starts_with('-') {
         vec![format!("--owner={owner}")]

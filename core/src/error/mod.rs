@@ -120,6 +120,14 @@ codes! {
     Io = 55, "io";
     /// The search index failed, and rebuilding it did not help.
     Index = 56, "index";
+    /// Journals were compacted or replaced during a read, each time that it started again.
+    Changed = 57, "changed";
+    /// The record is of a later format than this release knows.
+    LaterFormat = 58, "later_format";
+    /// A session lacks lines, and no tombstone says why.
+    MissingLines = 59, "missing_lines";
+    /// A read had to pass over something. It gave what is sound.
+    Incomplete = 60, "incomplete";
 }
 
 impl Code {

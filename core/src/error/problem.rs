@@ -33,7 +33,7 @@ impl Problem {
 }
 
 /// Adds `outcome`'s failure to `problems`, so that the work goes on. A failure that concerns the
-/// whole call, such as its cancellation, is returned instead.
+/// whole call is returned instead: it was cancelled, or must start again.
 pub fn set_aside<T>(
     outcome: Result<T>,
     subject: impl fmt::Display,
@@ -41,7 +41,7 @@ pub fn set_aside<T>(
 ) -> Result<Option<T>> {
     match outcome {
         Ok(value) => Ok(Some(value)),
-        Err(error) if error.code() == Code::Cancelled => Err(error),
+        Err(error) if matches!(error.code(), Code::Cancelled | Code::Changed) => Err(error),
         Err(error) => {
             problems.push(Problem::new(subject, &error));
             Ok(None)

@@ -32,12 +32,23 @@ impl Session {
         Some(Self::new(by_source(source)?, id))
     }
 
+    /// The session that started this one, if it is a subagent's.
+    pub fn parent(&self) -> Option<Self> {
+        Some(Self::new(self.harness, self.harness.parent(&self.id)?))
+    }
+
     /// The stream for `owner`'s nth version of the transcript, counted from 1.
     pub fn stream(&self, owner: &Owner, revision: u32) -> Result<StreamId> {
         match revision {
             1 => owner.stream(&self.stream_source),
             _ => owner.stream(&format!("{}.r{revision}", self.stream_source)),
         }
+    }
+
+    /// The name that `stream` had before any compaction, if it is named as one of this session's.
+    pub fn revision_of(&self, stream: &StreamId) -> Option<StreamId> {
+        let (revision, _) = stream.place_under(&self.stream_source)?;
+        self.stream(&stream.owner().parse().ok()?, revision).ok()
     }
 
     /// The core of the turn for `line`, the `number`th of the transcript, counted from 1.

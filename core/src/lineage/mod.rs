@@ -1,31 +1,57 @@
-//! Which generation of a stream is current.
+//! Which generation and which version is current. Every reader and writer asks here, so that all
+//! of them give the same answer.
+//!
+//! Journals only grow, so whatever changes is stored as something new beside the old:
+//!
+//! - A **generation** is a stream written again without its erased turns, as `<stream>.<n>`. It
+//!   takes the old one's place only once each turn of the old one is in it or hidden. See
+//!   [`current_generation`] and [`is_superseded`].
+//! - A **revision** is a transcript captured again because it was rewritten, as `<stream>.r<n>`.
+//! - A **version** is one revision of one owner, read through its live generations. One that
+//!   continues another replaces it, and of the rest one is current. See [`Versions`].
+//! - A **thread** is all that its versions, or streams, hold, with each line once. See [`Weave`].
+//!
+//! Names only say where to look, since `.2` may as well be part of a session's id. Content decides,
+//! and it is read through the [`Journals`] trait, so nothing here touches a file.
 
-use std::collections::HashSet;
+mod generations;
+mod names;
+mod numbering;
+mod outline;
+mod version;
+mod versions;
+mod weave;
 
-use crate::trust::is_erasable;
-use crate::trust::tombstone::Tombstones;
-use crate::turn::journal::{Entry, Lines, identity};
-use crate::{Digest, Result};
+use std::collections::BTreeMap;
 
-/// Whether the generation `old` may be retired: each of its turns is in `new` or hidden.
-pub fn is_superseded(
-    old: &mut impl Lines,
-    new: &mut impl Lines,
-    tombstones: &Tombstones,
-) -> Result<bool> {
-    let mut kept = HashSet::<Digest>::new();
-    while let Some(line) = new.next_line()? {
-        kept.extend(identity(line));
-    }
-    while let Some(line) = old.next_line()? {
-        let accounted_for = match Entry::read(line) {
-            Entry::Turn(turn) => kept.contains(&turn.id().0) || is_erasable(&turn, tombstones),
-            Entry::Opaque => kept.contains(&Digest::of(line)),
-            Entry::Rejected(_) | Entry::Garbage => false,
-        };
-        if !accounted_for {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+pub use generations::{
+    current_generation, is_covered, is_superseded, live_generations, next_generation, session_of,
+};
+pub use names::{named_for, owners, starting_with, successors};
+pub use numbering::Numbering;
+pub use outline::{Located, Outline};
+pub use version::Version;
+pub use versions::Versions;
+pub use weave::{Served, Weave};
+
+use crate::trust::Tombstones;
+use crate::turn::journal::Lines;
+use crate::{Result, StreamId};
+
+/// A record's journals at one moment.
+pub trait Journals {
+    /// Whatever the caller keeps about each stream.
+    type State;
+
+    /// The streams that exist.
+    fn streams(&self) -> &BTreeMap<StreamId, Self::State>;
+
+    /// The lines of `stream`, with a damaged last line and without an unfinished one.
+    fn lines(&self, stream: &StreamId) -> Result<impl Lines>;
+
+    /// The record's tombstones. They are asked for only where a decision needs them.
+    fn tombstones(&self) -> Result<&Tombstones>;
+
+    /// What `stream` holds of `thread`.
+    fn outline(&self, stream: &StreamId, thread: &str) -> Result<Outline>;
 }

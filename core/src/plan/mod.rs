@@ -1,5 +1,19 @@
-//! Decisions that change a record. Each is a pure function, and the store carries it out.
+//! The decisions that change a record. Each is a pure function, and the store carries it out.
+//!
+//! | Plan | Decides |
+//! |---|---|
+//! | [`capture`] | which stream a transcript continues, and which lines stay out |
+//! | [`repair`] | which turns may stand in for damaged or lost lines |
+//! | [`erase`] | which lines, generations and objects may be deleted |
+//! | [`forget`] | which turns and damaged bytes a request to forget reaches |
+//! | [`sync`] | what two copies of a stream need from each other |
 
 pub mod capture;
+
 pub mod repair;
+
+pub mod erase;
+
+pub mod forget;
+
 pub mod sync;

@@ -4,14 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::tombstone::{Authority, Claim, Tombstones};
+use super::{Authority, Claim, Tombstones};
 use crate::turn::journal::Entry;
-use crate::{Error, Json, Kind, Result, Turn, TurnId, error};
-
-/// Whether compaction leaves `turn` out. A tombstone always stays, or its target would return.
-pub fn is_erasable(turn: &Turn<'_>, tombstones: &Tombstones) -> bool {
-    turn.kind() != Kind::Tombstone && tombstones.hides(turn)
-}
+use crate::{Error, Json, Result, Turn, TurnId, error};
 
 /// The record that a set of streams amounts to.
 #[derive(Debug, Serialize)]

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::json::{is_object, respell_lone_surrogates, text_of};
 use crate::turn::line::MAX_TRANSCRIPT_LINE;
 use crate::turn::{core_bytes, turn_id};
-use crate::{Code, Digest, Error, Json, Result, Turn, TurnId, canonical, error};
+use crate::{Code, Digest, Error, Hasher, Json, Result, Turn, TurnId, canonical, error};
 
 /// The longest journal line: the longest transcript line with each byte escaped as `\u00XX`.
 pub const MAX_JOURNAL_LINE: usize = 6 * MAX_TRANSCRIPT_LINE + (1 << 20);
@@ -79,6 +79,15 @@ pub fn is_whole(line: &[u8]) -> bool {
     is_blank(line) || is_object(line)
 }
 
+/// The error for a last line at `offset` that is not the start of a write.
+pub fn damaged_last_line(offset: u64) -> Error {
+    error!(
+        CorruptJournal,
+        "damaged last journal line at byte {offset}; `turn-record verify --repair` mends it"
+    )
+}
+
+/// The error for a damaged line at `offset` that other lines may follow.
 pub fn interior_damage(offset: u64) -> Error {
     error!(
         CorruptJournal,
@@ -89,6 +98,16 @@ pub fn interior_damage(offset: u64) -> Error {
 /// The id that a turn says it has. Nothing may be served or hidden on its word alone.
 pub fn claimed_id(turn: &Json<'_>) -> Option<TurnId> {
     turn["id"].as_str()?.parse().ok()
+}
+
+/// Whether `line` still hashes to `id`, if it is spelt as we write one. That is far quicker than
+/// [`Entry::read`], and finds any change to the content, but checks no signature.
+pub fn hashes_to(line: &[u8], id: TurnId) -> bool {
+    let Some(core_end) = memchr::memmem::rfind(line, br#","id":"t1:"#) else { return false };
+    let mut hasher = Hasher::default();
+    hasher.update(&line[..core_end]);
+    hasher.update(b"}");
+    hasher.finish() == id.0
 }
 
 fn is_later_version(line: &[u8]) -> bool {

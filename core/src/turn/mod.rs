@@ -1,5 +1,6 @@
 //! Turns: their canonical core, their id, and the line that a journal holds.
 
+pub mod damage;
 pub mod journal;
 mod kind;
 pub mod line;

@@ -1,9 +1,7 @@
 use proptest::prelude::*;
-use turnrecord_core::plan::repair::{Gap, plan_mending};
+use turnrecord_core::Turn;
 use turnrecord_core::plan::sync::Relation;
-use turnrecord_core::trust::Secret;
-use turnrecord_core::trust::tombstone::{Authority, Claim, Tombstones};
-use turnrecord_core::{Digest, Turn};
+use turnrecord_core::trust::{Authority, Claim, Secret, Tombstones};
 
 use crate::{line_of, note, seeded};
 
@@ -76,25 +74,6 @@ fn a_generation_is_superseded_only_if_nothing_visible_would_go() {
         tombstones.hides(&tombstone)
             && !superseded(&vec![line_of(&tombstone)], &Copy::new(), &tombstones)
     );
-}
-
-#[test]
-fn gaps_are_filled_between_their_neighbours() {
-    let ids = |lines: &str| {
-        lines.bytes().map(|line| (line != b'?').then(|| Digest::of(&[line]))).collect::<Vec<_>>()
-    };
-    let fills = |damaged, other| {
-        plan_mending(&ids(damaged), &ids(other))
-            .into_iter()
-            .map(|Gap { fill, .. }| fill)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(fills("a?d", "abcd"), [Some(1..3)], "two lines joined");
-    assert_eq!(fills("??b?", "abcd"), [Some(0..1), Some(2..3)], "a line split, and the last");
-    assert_eq!(fills("a?b", "ab"), [Some(1..1)], "junk put in");
-    assert_eq!(fills("a?c", "ab"), [Some(1..2)], "a shorter copy that just covers it");
-    assert_eq!(fills("a?c?", "a?c"), [None, None], "damaged there too, and too short");
-    assert_eq!(fills("a?c", "xyz"), [None], "another stream");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{self, PathBuf};
 
+use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::{Result, error};
 
 /// The process's environment as it is at each call, or a fixed one.
@@ -29,6 +30,7 @@ impl Environment {
         value.filter(|value| !value.is_empty())
     }
 
+    /// [`Self::get`] as text.
     pub fn text(&self, name: &str) -> Option<String> {
         self.get(name).map(|value| value.to_string_lossy().into_owned())
     }
@@ -38,12 +40,14 @@ impl Environment {
         Some(self.resolve(self.get(name)?.into()))
     }
 
+    /// `path` made absolute, where a leading `~` stands for home.
     pub fn resolve(&self, path: PathBuf) -> PathBuf {
         let in_home =
             path.strip_prefix("~").ok().and_then(|rest| Some(self.home().ok()?.join(rest)));
         in_home.or_else(|| path::absolute(&path).ok()).unwrap_or(path)
     }
 
+    /// The user's home folder.
     pub fn home(&self) -> Result<PathBuf> {
         let of_account = || self.0.is_none().then(std::env::home_dir).flatten();
         let home = self
@@ -59,12 +63,17 @@ impl Environment {
         self.path("TURN_RECORD_ROOT").map_or_else(|| Ok(self.home()?.join(".turn-record")), Ok)
     }
 
+    /// Compiles ignore rules, in which `~/` stands for this environment's home.
+    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
+        Ignore::new(patterns, &self.home().unwrap_or_default().to_string_lossy())
+    }
+
     pub(crate) fn login(&self) -> Option<String> {
         let of_account = || Some(uzers::get_current_username()?.to_string_lossy().into_owned());
         self.text("USER").or_else(|| self.text("LOGNAME")).or_else(of_account)
     }
 }
 
-pub(crate) fn hostname() -> String {
+pub fn hostname() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }

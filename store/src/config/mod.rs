@@ -1,38 +1,40 @@
-//! What is local to one machine and never replicated: its names and its signing key.
+//! What is local to one machine and never replicated: its names, its key and its ignore rules.
 
-pub mod environment;
+mod environment;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::keys::SigningKey;
 use turnrecord_core::names::safe_spelling;
+use turnrecord_core::trust::Authority;
 use turnrecord_core::trust::ignore::{self, Ignore};
-use turnrecord_core::trust::tombstone::Authority;
-use turnrecord_core::{Code, Owner, Result, bail, error};
+use turnrecord_core::{Code, Owner, Result, StreamId, bail, error};
 
-use self::environment::Environment;
-use crate::config::environment::hostname;
-use crate::fs::{At as _, Draft, replace_file};
-use crate::layout::Layout;
+pub use self::environment::{Environment, hostname};
+use crate::fs::{At as _, Draft, entries, replace_file};
+use crate::layout::{JOURNAL_FILE, Layout};
+
+/// The format of the records that this release writes. A record that states none is of format 1.
+pub const FORMAT: u64 = 1;
 
 /// `<root>/config.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Config {
+    /// The record's format number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<u64>,
+    /// This machine's name in the record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// The person whose tombstones count for every turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record_owner: Option<String>,
     /// Settings of other releases, which a rewrite keeps.
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,
-}
-
-impl Config {
-    fn to_text(&self) -> String {
-        serde_json::to_string_pretty(self).expect("a config is plain JSON") + "\n"
-    }
 }
 
 /// A new key from the operating system's randomness.
@@ -42,40 +44,34 @@ pub fn generate_key() -> Result<SigningKey> {
     SigningKey::from_seed(&seed)
 }
 
-/// Who writes, once that is settled.
-pub(crate) struct Writer {
+/// Who writes.
+pub struct Writer {
     pub owner: Owner,
     pub record_owner: String,
+    /// Present once `keygen` has turned signatures on.
     pub key: Option<SigningKey>,
 }
 
-/// This machine's names, key and ignore rules for one record.
+/// This machine's settings for one record, read afresh at each call.
 #[derive(Clone)]
 pub struct Settings {
-    pub layout: Layout,
-    pub environment: Environment,
+    layout: Layout,
+    pub(crate) environment: Environment,
     /// The owner that the caller named, which outranks every other.
-    pub given_owner: Option<String>,
+    pub(crate) given_owner: Option<String>,
 }
 
 impl Settings {
-    /// The patterns of `<root>/ignore`. A file that cannot be read stops capture: it must not fail open.
-    pub fn ignore(&self) -> Result<Ignore> {
-        let path = self.layout.ignore_path();
-        let patterns = match fs::read_to_string(&path) {
-            Ok(text) => ignore::patterns(&text),
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
-                Vec::new()
-            }
-            Err(cause) => {
-                let remedy =
-                    "nothing is captured until you make it readable UTF-8 text or remove it";
-                return Err(error!(InvalidIgnore, "{}: {cause}; {remedy}", path.display()));
-            }
-        };
-        self.environment.compile_ignore(patterns).map_err(|error| error.about(path.display()))
+    pub(crate) fn new(layout: Layout) -> Self {
+        Self { layout, environment: Environment::default(), given_owner: None }
     }
 
+    /// The variables that say whose machine this is.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// The saved settings. Where there are none, they are empty.
     pub fn config(&self) -> Result<Config> {
         let path = self.layout.config_path();
         let Some(text) = fs::read_to_string(&path).if_found(&path)? else {
@@ -85,8 +81,25 @@ impl Settings {
             .map_err(|cause| error!(InvalidConfig, "{}: {cause}", path.display()))
     }
 
+    /// Replaces the saved settings, and states the record's format in them.
     pub fn save_config(&self, config: &Config) -> Result<()> {
-        replace_file(&self.layout.config_path(), config.to_text().as_bytes())
+        self.check_format()?;
+        let config = Config { format: Some(FORMAT), ..config.clone() };
+        let text = serde_json::to_string_pretty(&config).expect("a config is plain JSON") + "\n";
+        replace_file(&self.layout.config_path(), text.as_bytes())
+    }
+
+    /// Fails if the record is of a later format, whose rules a write from here might break.
+    pub(crate) fn check_format(&self) -> Result<()> {
+        match self.config()?.format {
+            Some(format) if format > FORMAT => bail!(
+                LaterFormat,
+                "{} is a record of format {format}, and this release knows format {FORMAT}: \
+                 upgrade turn-record",
+                self.layout.root().display()
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The owner that was given, set in the environment or saved.
@@ -103,16 +116,9 @@ impl Settings {
         if let Some(owner) = self.stated_owner(&self.config()?) {
             return owner.parse();
         }
-        let guess = host_owner();
-        let streams = crate::fs::entries(&self.layout.streams_folder())?;
-        let streams: Vec<turnrecord_core::StreamId> = streams
-            .iter()
-            .filter(|entry| entry.path().join(crate::layout::JOURNAL_FILE).is_file())
-            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-            .collect();
-        let owners: BTreeSet<_> = streams.iter().map(|stream| stream.owner()).collect();
-        if !owners.is_empty() && !owners.contains(guess.as_str()) {
-            let found = owners.into_iter().collect::<Vec<_>>().join(", ");
+        let (guess, owners) = (host_owner(), self.owners_of_streams()?);
+        if !owners.is_empty() && !owners.contains(&guess) {
+            let found = Vec::from_iter(owners).join(", ");
             bail!(
                 OwnerUnknown,
                 "the record has streams of {found} but none of this host, {guess}: \
@@ -120,6 +126,19 @@ impl Settings {
             );
         }
         guess.parse()
+    }
+
+    fn owners_of_streams(&self) -> Result<BTreeSet<String>> {
+        let mut owners = BTreeSet::new();
+        for entry in entries(&self.layout.streams_folder())? {
+            if let Ok(stream) = entry.file_name().to_string_lossy().parse::<StreamId>()
+                && !owners.contains(stream.owner())
+                && entry.path().join(JOURNAL_FILE).is_file()
+            {
+                owners.insert(stream.owner().to_owned());
+            }
+        }
+        Ok(owners)
     }
 
     /// Who may tombstone any turn here.
@@ -131,40 +150,38 @@ impl Settings {
         })
     }
 
-    /// Who would write, without saving anything.
-    pub(crate) fn planned_writer(&self) -> Result<Writer> {
+    /// Who would write. Nothing is saved.
+    pub(crate) fn writer(&self) -> Result<Writer> {
         let owner = self.owner()?;
         let record_owner = self.authority()?.record_owner.unwrap_or_else(|| owner.to_string());
         Ok(Writer { owner, record_owner, key: self.signing_key()? })
     }
 
-    /// Who writes. The first write saves the names, so that a new hostname changes nothing.
-    pub(crate) fn writer(&self) -> Result<Writer> {
-        let writer = self.planned_writer()?;
+    /// Saves `writer`'s names where none are saved yet, so that a new hostname changes nothing.
+    pub(crate) fn save_names(&self, writer: &Writer) -> Result<()> {
         let mut config = self.config()?;
-        if config.owner.is_none() || config.record_owner.is_none() {
-            config.owner.get_or_insert_with(|| writer.owner.to_string());
-            config.record_owner.get_or_insert_with(|| writer.record_owner.clone());
-            self.save_config(&config)?;
+        if config.owner.is_some() && config.record_owner.is_some() {
+            return Ok(());
         }
-        Ok(writer)
+        config.owner.get_or_insert_with(|| writer.owner.to_string());
+        config.record_owner.get_or_insert_with(|| writer.record_owner.clone());
+        self.save_config(&config)
     }
 
-    pub fn signing_key(&self) -> Result<Option<SigningKey>> {
+    fn signing_key(&self) -> Result<Option<SigningKey>> {
         let path = self.layout.key_path();
-        let text = fs::read_to_string(&path).if_found(&path)?;
-        text.map(|text| {
-            SigningKey::from_file_text(&text).map_err(|error| error.about(path.display()))
-        })
-        .transpose()
+        let Some(text) = fs::read_to_string(&path).if_found(&path)? else { return Ok(None) };
+        SigningKey::from_file_text(&text).map(Some).map_err(|error| error.about(path.display()))
     }
 
     /// Makes the key that signs every later turn of this machine. It never replaces one.
     pub fn create_signing_key(&self) -> Result<SigningKey> {
+        self.check_format()?;
         let (key, path) = (generate_key()?, self.layout.key_path());
         let mut draft = Draft::of(&path)?;
         draft.write(key.to_file_text().as_bytes())?;
         match draft.create() {
+            Ok(()) => Ok(key),
             Err(error) if error.code() == Code::AlreadyExists => {
                 bail!(
                     AlreadyExists,
@@ -172,8 +189,24 @@ impl Settings {
                     path.display()
                 )
             }
-            outcome => outcome.map(|()| key),
+            Err(error) => Err(error),
         }
+    }
+
+    /// The rules of `<root>/ignore`. A file that cannot be read is an error, since capturing
+    /// without it would store what it is meant to keep out.
+    pub fn ignore(&self) -> Result<Ignore> {
+        let path = self.layout.ignore_path();
+        let patterns = match fs::read_to_string(&path) {
+            Ok(text) => ignore::patterns(&text),
+            Err(cause) if cause.kind() == ErrorKind::NotFound && !path.is_symlink() => Vec::new(),
+            Err(cause) => {
+                let remedy =
+                    "nothing is captured until you make it readable UTF-8 text or remove it";
+                bail!(InvalidIgnore, "{}: {cause}; {remedy}", path.display());
+            }
+        };
+        self.environment.compile_ignore(patterns).map_err(|error| error.about(path.display()))
     }
 }
 

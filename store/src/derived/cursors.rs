@@ -1,20 +1,18 @@
 //! How far each source file has been captured. This only saves work: a cursor counts while both
 //! its file and its journal are as it saw them, and otherwise the two are compared.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use turnrecord_core::plan::capture::is_quiet;
 use turnrecord_core::{Owner, StreamId};
 
-use crate::derived::{Derived, cache};
-use crate::sources::discover::TranscriptFile;
-use crate::sources::transcript::Place;
-use crate::storage::catalog::Catalog;
-use crate::storage::journal::{FileState, Position};
+use super::cache::{self, Cached};
+use crate::storage::{Catalog, FileState, Position, Storage};
 
 /// Two writes this close together can leave a file the same times.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
@@ -47,50 +45,84 @@ impl SourceState {
         self.inode == earlier.inode && self.length() > earlier.length()
     }
 
+    /// How long ago the file last changed. A time in the future counts as long ago.
+    fn age(&self) -> Duration {
+        let changed = Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
+        (SystemTime::UNIX_EPOCH + changed).elapsed().unwrap_or(Duration::MAX)
+    }
+
     /// Waits until a further write is sure to change this state, so that reading may begin.
     pub fn wait_for_next_tick(&self) {
-        let changed = Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
-        if let Ok(age) = (SystemTime::UNIX_EPOCH + changed).elapsed() {
-            std::thread::sleep(CLOCK_TICK.saturating_sub(age));
-        }
+        std::thread::sleep(CLOCK_TICK.saturating_sub(self.age()));
     }
 }
 
+/// How far a transcript was read, with enough to notice that what was read has changed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub lines: u64,
+    /// The stamp that the next line takes if it has none.
+    pub ts: Option<String>,
+    /// A running hash of all the lines.
+    pub hash: u64,
+    pub first_hash: u64,
+    pub last_hash: u64,
+    /// Where the last line starts.
+    pub last_offset: u64,
+}
+
+/// A stream of ours that ends where its transcript was read to.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum State {
+pub struct StreamEnd {
+    pub stream: StreamId,
+    pub journal: FileState,
+    pub place: Place,
+    /// The number of the stream's last line. Forgotten lines after it were left out.
+    pub last_stored: u64,
+    /// Whether all of `place` has been hashed since the transcript last grew.
+    pub is_checked: bool,
+}
+
+/// What became of a transcript.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Outcome {
     /// There is nothing to capture: no whole line, or only forgotten ones.
     Empty,
     /// No line has a timestamp yet.
     Held,
     /// A stream that is not ours to extend from here holds all of it.
     Within(StreamId, FileState),
-    /// The stream ends where the transcript was read to.
-    At(StreamId, FileState, Place),
-    /// Never saved: the next pass tries again.
-    Failed,
+    /// It is in this stream, which its next lines will extend.
+    At(StreamEnd),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cursor {
     pub file: SourceState,
-    pub state: State,
+    pub outcome: Outcome,
     /// The last line is still being written.
     pub waits: bool,
 }
 
 impl Cursor {
+    /// The stream that holds the transcript, and the state of its journal then.
     pub fn stream(&self) -> Option<(&StreamId, &FileState)> {
-        match &self.state {
-            State::Within(stream, state) | State::At(stream, state, _) => Some((stream, state)),
-            State::Empty | State::Held | State::Failed => None,
+        match &self.outcome {
+            Outcome::Within(stream, journal) | Outcome::At(StreamEnd { stream, journal, .. }) => {
+                Some((stream, journal))
+            }
+            Outcome::Empty | Outcome::Held => None,
         }
     }
 
-    pub fn is_current(&self, file: &TranscriptFile, catalog: &Catalog) -> bool {
-        self.file == file.state
+    /// Whether a pass may leave the transcript alone, now that it is in the state `file`.
+    pub fn is_current(&self, file: &SourceState, catalog: &Catalog) -> bool {
+        let awaits_check = matches!(&self.outcome, Outcome::At(end) if !end.is_checked);
+        self.file == *file
             && self
                 .stream()
                 .is_none_or(|(stream, state)| catalog.journals.get(stream) == Some(state))
+            && !(awaits_check && is_quiet(file.length(), file.age()))
     }
 }
 
@@ -103,7 +135,7 @@ pub struct LogCursor {
     pub hash: u64,
 }
 
-/// By path. Two that differ only in bytes that are not UTF-8 share a key, but never a state.
+/// By path. Two paths that differ only in bytes that are not UTF-8 share a key, but never a state.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cursors {
     pub transcripts: HashMap<String, Cursor>,
@@ -111,37 +143,26 @@ pub struct Cursors {
     /// The aw stream's end when the log cursors were saved.
     pub log_journal: Option<(StreamId, Position)>,
     #[serde(skip)]
-    pub changed: bool,
-    #[serde(skip)]
-    path: PathBuf,
+    pub is_changed: bool,
+}
+
+impl Cached for Cursors {
+    const VERSION: u64 = 2;
+}
+
+fn path(storage: &Storage, owner: &Owner) -> PathBuf {
+    storage.layout.derived(&format!("cursors-{owner}"))
 }
 
 impl Cursors {
-    pub fn load(record: &Derived, owner: &Owner) -> Self {
-        let path = record.layout.derived(&format!("cursors-{owner}"));
-        Self { path: path.clone(), ..cache::load(&path).unwrap_or_default() }
+    pub fn load(storage: &Storage, owner: &Owner) -> Self {
+        cache::load(&path(storage, owner)).unwrap_or_default()
     }
 
-    pub fn remove_transcript(&mut self, key: &str) {
-        self.transcripts.remove(key);
-        self.changed = true;
-    }
-
-    /// Drops the cursors of files under `roots` that are no longer among `files`.
-    pub fn forget_transcripts_gone_from(&mut self, roots: &[PathBuf], files: &[TranscriptFile]) {
-        let known = self.transcripts.len();
-        if files.iter().filter(|file| self.transcripts.contains_key(&*file.key())).count() < known {
-            let present: HashSet<_> = files.iter().map(TranscriptFile::key).collect();
-            let is_under = |key: &str| roots.iter().any(|root| Path::new(key).starts_with(root));
-            self.transcripts.retain(|key, _| present.contains(&key[..]) || !is_under(key));
-            self.changed |= self.transcripts.len() < known;
-        }
-    }
-
-    pub fn save(&self) {
-        if self.changed {
-            // Without them the next pass compares again, and that is all.
-            let _ = cache::save(&self.path, self);
+    /// Saves what has changed. If that fails, the next pass compares again, and that is all.
+    pub fn save(&self, storage: &Storage, owner: &Owner) {
+        if self.is_changed {
+            let _ = cache::save(&path(storage, owner), self);
         }
     }
 }

@@ -1,16 +1,49 @@
-//! Caches and the index.
+//! What is worked out from the journals and kept to save time, under `index/turnrecord/`.
+//!
+//! | Cache | Holds | Catches up by |
+//! |---|---|---|
+//! | [`TombstoneCache`] | every tombstone's claim | reading what each journal has gained |
+//! | [`index`] | words, and where their turns stand | indexing what each journal has gained |
+//! | [`cursors`] | how far each source file was captured | a full comparison with its streams |
+//! | [`KnownStreams`] | the ids in a stream, in memory only | reading what the journal has gained |
+//! | [`served`] | the order in which a thread was paged | starting again from the order by time |
+//! | [`passes`] | how the last capture went | the next pass |
+//!
+//! Each remembers the state of the journals that it was made from, so none is ever stale. Each
+//! file has a checksum and a version of its own, and one that fails either is as good as absent.
 
 pub mod cache;
-pub mod cursors;
-pub mod index;
-pub mod tombstones;
 
-use crate::layout::Layout;
+mod tombstones;
+
+mod known_ids;
+
+pub mod cursors;
+
+pub mod passes;
+
+pub mod served;
+
+pub mod index;
+
+use std::fs;
+
+use turnrecord_core::{Result, StreamId};
+
+pub use self::known_ids::KnownStreams;
+pub use self::tombstones::TombstoneCache;
+use crate::fs::At as _;
+use crate::progress::Progress;
 use crate::storage::Storage;
 
-/// All that can be rebuilt from the journals.
-#[derive(Clone)]
-pub struct Derived {
-    pub layout: Layout,
-    pub storage: Storage,
+/// Has every cache read `stream` again from its start, after its journal was replaced.
+pub fn invalidate(storage: &Storage, stream: &StreamId, progress: &Progress) -> Result<()> {
+    TombstoneCache::purge(storage)?;
+    index::Index::of(storage).forget_stream(stream, progress)
+}
+
+/// Deletes `index/`, the JS reference's part too.
+pub fn purge_all(storage: &Storage) -> Result<()> {
+    let folder = storage.layout.index_folder();
+    fs::remove_dir_all(&folder).if_found(&folder).map(drop)
 }

@@ -1,148 +1,179 @@
 //! Every tombstone in the record, found once and remembered with each journal's position.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::trust::tombstone;
-use turnrecord_core::trust::tombstone::{Authority, Claim, Tombstones};
-use turnrecord_core::{Result, StreamId, Turn};
+use turnrecord_core::trust::{
+    Authority, Claim, Tombstones, is_tombstone_stream, may_hold_tombstone,
+};
+use turnrecord_core::turn::damage::Tail;
+use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::{Code, Problem, Result, StreamId, bail, error};
 
-use crate::Progress;
-use crate::derived::{Derived, cache};
+use super::cache::{self, Cached};
+use crate::fs::remove_file;
 use crate::parallel::parallel_map;
-use crate::storage::catalog::Catalog;
-use crate::storage::journal::Position;
-
-const CACHE: &str = "tombstones";
+use crate::progress::Progress;
+use crate::storage::{Catalog, Position, Storage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct TombstoneCache {
-    streams: BTreeMap<StreamId, (Position, Vec<Claim>)>,
+    streams: BTreeMap<StreamId, Scanned>,
     #[serde(skip)]
-    changed: bool,
+    is_changed: bool,
+}
+
+impl Cached for TombstoneCache {
+    const VERSION: u64 = 2;
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Scanned {
+    position: Position,
+    claims: Vec<Claim>,
+    /// In a stream of tombstones, where the first line starts that cannot be read.
+    damage: Option<u64>,
+}
+
+fn path(storage: &Storage) -> PathBuf {
+    storage.layout.derived("tombstones")
 }
 
 impl TombstoneCache {
+    pub fn load(storage: &Storage) -> Self {
+        cache::load(&path(storage)).unwrap_or_default()
+    }
+
+    /// Saves what has changed. A read-only record is only searched again each time.
+    pub fn save(&self, storage: &Storage) {
+        if self.is_changed {
+            let _ = cache::save(&path(storage), self);
+        }
+    }
+
+    pub fn purge(storage: &Storage) -> Result<()> {
+        remove_file(&path(storage))
+    }
+
+    /// The damaged streams of tombstones. Any read may be wrong while there is one.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (stream, offset) in
+            self.streams.iter().filter_map(|(stream, seen)| Some((stream, seen.damage?)))
+        {
+            let damage = error!(
+                CorruptJournal,
+                "the tombstone at byte {offset} is damaged, so a forgotten turn may show; \
+                 `turn-record sync` mends it from a sound replica"
+            );
+            problems.push(Problem::new(stream, &damage));
+        }
+        problems
+    }
+
+    pub fn to_tombstones(&self, authority: Authority) -> Tombstones {
+        let with_claims = self.streams.iter().filter(|(_, seen)| !seen.claims.is_empty());
+        Tombstones::new(
+            authority,
+            with_claims.map(|(stream, seen)| (stream.clone(), seen.claims.clone())),
+        )
+    }
+
     pub fn into_tombstones(self, authority: Authority) -> Tombstones {
         Tombstones::new(
             authority,
-            self.streams.into_iter().map(|(stream, (_, claims))| (stream, claims)),
+            self.streams.into_iter().map(|(stream, seen)| (stream, seen.claims)),
         )
     }
 
-    /// The tombstones in the streams that `count`.
-    pub fn tombstones_in(
-        &self,
-        authority: Authority,
-        count: impl Fn(&StreamId) -> bool,
-    ) -> Tombstones {
-        let streams =
-            self.streams.iter().filter(|(stream, (_, claims))| !claims.is_empty() && count(stream));
-        Tombstones::new(
-            authority,
-            streams.map(|(stream, (_, claims))| (stream.clone(), claims.clone())),
-        )
-    }
-
-    /// Only what this machine wrote itself. `from` is a claim, and these alone may erase.
-    pub fn own_tombstones(&self, authority: Authority) -> Tombstones {
-        let owner = authority.owner.clone();
-        self.tombstones_in(authority, |stream| Some(stream.owner()) == owner.as_deref())
-    }
-
-    /// Takes it as known that these journals hold no tombstone up to these positions.
-    pub fn knowing_none_in<'s>(
-        mut self,
-        journals: impl Iterator<Item = (&'s StreamId, Position)>,
-    ) -> Self {
-        for (stream, position) in journals {
-            if self.streams.get(stream).is_none_or(|(seen, _)| *seen != position) {
-                self.streams.insert(stream.clone(), (position, Vec::new()));
-                self.changed = true;
-            }
+    /// Takes it as known that the journal of `stream` holds no tombstone up to `position`.
+    pub fn note_none_in(&mut self, stream: &StreamId, position: Position) {
+        let is_known = self.streams.get(stream).is_some_and(|seen| seen.position == position);
+        if !is_known && !is_tombstone_stream(stream) {
+            self.streams.insert(stream.clone(), Scanned { position, ..Scanned::default() });
+            self.is_changed = true;
         }
-        self
     }
 
-    /// Reads what `catalog` has that is new. A journal that cannot be read keeps the claims that
-    /// it had, and is named by whatever reads it next.
+    /// Reads what `catalog` has that is new.
+    ///
+    /// A stream of tombstones that cannot be read is an error, since going on would show what was
+    /// forgotten. Any other keeps the claims that it had, and is named by whatever reads it next.
     pub fn catch_up(
         &mut self,
-        record: &Derived,
+        storage: &Storage,
         catalog: &Catalog,
         progress: &Progress,
     ) -> Result<()> {
+        if let Some((_, problem)) =
+            catalog.unreadable.iter().find(|(stream, _)| is_tombstone_stream(stream))
+        {
+            return Err(problem.to_error());
+        }
         if self
             .streams
             .iter()
-            .map(|(stream, (seen, _))| (stream, &seen.state))
+            .map(|(stream, seen)| (stream, &seen.position.state))
             .eq(&catalog.journals)
         {
             return Ok(());
         }
-        self.changed = true;
-        self.streams.retain(|stream, _| catalog.journals.contains_key(stream));
-        let is_current = |stream: &StreamId, state| {
-            self.streams.get(stream).is_some_and(|(seen, _)| seen.state == state)
-        };
-        let stale: Vec<_> = catalog
-            .journals
-            .iter()
-            .filter(|(stream, state)| !is_current(stream, **state))
-            .collect();
-        let scans = parallel_map(&stale, |(stream, _)| {
-            Some(((*stream).clone(), self.scan(record, stream, progress).ok()??))
+        self.is_changed = true;
+        self.streams.retain(|stream, _| {
+            catalog.journals.contains_key(stream) || catalog.unreadable.contains_key(stream)
         });
-        self.streams.extend(scans.into_iter().flatten());
-        progress.check()
-    }
-
-    fn scan(
-        &self,
-        record: &Derived,
-        stream: &StreamId,
-        progress: &Progress,
-    ) -> Result<Option<(Position, Vec<Claim>)>> {
-        let Some(journal) = record.storage.journal(stream)? else { return Ok(None) };
-        let (start, mut claims) = match self.streams.get(stream) {
-            Some((seen, claims)) if journal.continues(seen)? => (seen.end, claims.clone()),
-            _ => (0, Vec::new()),
-        };
-        let mut lines = journal.lines_from(start);
-        while let Some(line) = lines.next()? {
-            progress.check()?;
-            if tombstone::may_be_in(line.bytes) {
-                claims.extend(Turn::parse(line.bytes).ok().as_ref().and_then(Claim::of));
+        let mut stale = Vec::new();
+        for (stream, state) in &catalog.journals {
+            if self.streams.get(stream).is_none_or(|seen| seen.position.state != *state) {
+                stale.push(stream);
             }
         }
-        Ok(Some((journal.position()?, claims)))
-    }
-}
-
-impl Derived {
-    pub(crate) fn ledger(&self, catalog: &Catalog, progress: &Progress) -> Result<TombstoneCache> {
-        self.refresh_ledger(self.cached_ledger(), catalog, progress)
-    }
-
-    pub(crate) fn cached_ledger(&self) -> TombstoneCache {
-        cache::load(&self.layout.derived(CACHE)).unwrap_or_default()
-    }
-
-    pub(crate) fn refresh_ledger(
-        &self,
-        mut ledger: TombstoneCache,
-        catalog: &Catalog,
-        progress: &Progress,
-    ) -> Result<TombstoneCache> {
-        ledger.catch_up(self, catalog, progress)?;
-        if ledger.changed {
-            // A read-only record is searched again each time.
-            let _ = cache::save(&self.layout.derived(CACHE), &ledger);
+        let scans = parallel_map(&stale, |stream| self.scan(storage, stream, progress));
+        for (stream, scan) in stale.into_iter().zip(scans) {
+            match scan {
+                Ok(scanned) => drop(self.streams.insert(stream.clone(), scanned)),
+                Err(error)
+                    if is_tombstone_stream(stream)
+                        || matches!(error.code(), Code::Cancelled | Code::Changed) =>
+                {
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
         }
-        Ok(ledger)
+        Ok(())
     }
 
-    pub(crate) fn drop_ledger(&self) -> Result<()> {
-        crate::fs::remove_file(&self.layout.derived(CACHE))
+    fn scan(&self, storage: &Storage, stream: &StreamId, progress: &Progress) -> Result<Scanned> {
+        let Some(journal) = storage.journal(stream)? else {
+            bail!(Changed, "stream {stream} was compacted while it was being read");
+        };
+        let mut scanned = match self.streams.get(stream) {
+            Some(seen) if seen.damage.is_none() && journal.continues(&seen.position)? => {
+                seen.clone()
+            }
+            _ => Scanned::default(),
+        };
+        let holds_only_tombstones = is_tombstone_stream(stream);
+        let mut lines = journal.lines_from(scanned.position.end);
+        while let Some(line) = lines.next()? {
+            progress.check()?;
+            if !holds_only_tombstones && !may_hold_tombstone(line.bytes) {
+                continue;
+            }
+            match Entry::read(line.bytes) {
+                Entry::Turn(turn) => scanned.claims.extend(Claim::of(&turn)),
+                Entry::Rejected(_) | Entry::Garbage if holds_only_tombstones => {
+                    scanned.damage.get_or_insert(line.offset);
+                }
+                _ => {}
+            }
+        }
+        if holds_only_tombstones && journal.tail()? == Some(Tail::Damaged) {
+            scanned.damage.get_or_insert(journal.end);
+        }
+        scanned.position = journal.position()?;
+        Ok(scanned)
     }
 }

@@ -3,19 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use turnrecord_core::trust::tombstone::{Claim, Tombstones};
-use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{Problem, Result, StreamId, TurnId, set_aside};
+use turnrecord_core::plan::erase::{self, Fate, Remnant};
+use turnrecord_core::trust::{Claim, Tombstones};
+use turnrecord_core::{ObjectRef, Problem, Result, StreamId, TurnId, set_aside};
 
-use crate::Progress;
-use crate::config::Writer;
-use crate::fs::{Unsynced, remove_file};
-use crate::snapshot::hidden_turn;
-use crate::storage::objects::named_object;
+use super::reindex::update_index;
+use crate::derived::index::Index;
+use crate::progress::Progress;
+use crate::snapshot::{Snapshot, add_new_subjects};
 use crate::store::Store;
-use crate::transaction::Appender;
-use crate::transaction::generations::Erasers;
+use crate::transaction::{Erased, Transaction};
 
+/// What a compaction removed, and what it could not.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Compacted {
     /// Turns removed from this machine's streams.
@@ -24,228 +23,242 @@ pub struct Compacted {
     pub streams: BTreeMap<StreamId, StreamId>,
     /// Old generations that another tool, or a crash, had left or brought back.
     pub retired: Vec<StreamId>,
+    /// Objects removed.
     pub objects_removed: usize,
-    /// Quarantine files and conflict copies that were cleaned.
+    /// Quarantine files, conflict copies and last lines that were cleaned.
     pub files_scrubbed: usize,
     /// This machine's turns that only another machine's tombstone hides. `forget` adopts them.
     pub unadopted: Vec<TurnId>,
     /// Where forgotten text may remain.
     pub unreachable: Vec<String>,
+    /// What failed.
     pub problems: Vec<Problem>,
 }
 
-/// What the journals hold that is hidden.
+/// What the journals hold that is forgotten.
 #[derive(Default)]
 struct Survey {
     erasable: BTreeMap<StreamId, Vec<Claim>>,
     unadopted: BTreeSet<TurnId>,
     in_foreign_streams: BTreeMap<StreamId, usize>,
+    /// The streams that have a tail.
+    with_tails: Vec<StreamId>,
     problems: Vec<Problem>,
 }
 
 pub fn compact(store: &Store, progress: &Progress) -> Result<Compacted> {
     store.layout.require_root()?;
-    let _exclusive = store.storage.lock_root(progress)?;
-    let writer = store.settings.writer()?;
-    let mut report = Compacted::default();
-    let mut erasers = crate::ops::compact::erasers(&store, progress)?;
-    crate::ops::compact::retire_old_generations(&store, &erasers, &mut report, progress)?;
+    let transaction = Transaction::begin_exclusive(store, progress)?;
+    let outcome = compact_within(&transaction);
+    transaction.commit(outcome)
+}
 
-    let mut survey = crate::ops::compact::survey(&store, &erasers, &writer, progress)?;
-    // A line's digest must be on record before the line is gone, or capture would bring it back.
-    let lacks = |claim: &&Claim| {
-        (claim.line.is_some() || !claim.objects.is_empty()) && !erasers.own.includes(claim)
+fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
+    let (store, progress) = (transaction.store, transaction.progress);
+    transaction.writer()?;
+    let (mut report, mut erased) = (Compacted::default(), Erased::default());
+    let mut snapshot = Snapshot::take(store, progress)?;
+    transaction.retire(&snapshot, snapshot.catalog.journals.keys(), &mut erased)?;
+
+    // A new claim names a line's digest, which can hide further copies of it.
+    let survey = loop {
+        snapshot = Snapshot::take(store, progress)?;
+        let survey = survey(transaction, &snapshot)?;
+        let tombstones = snapshot.tombstones()?;
+        let unwritten = survey
+            .erasable
+            .values()
+            .flatten()
+            .filter(|claim| erase::must_be_written(claim, tombstones));
+        match &unwritten.cloned().collect::<Vec<_>>()[..] {
+            [] => break survey,
+            claims => transaction.write_tombstones(claims, None)?,
+        }
     };
-    if let missing @ [_, ..] =
-        &survey.erasable.values().flatten().filter(lacks).cloned().collect::<Vec<_>>()[..]
-    {
-        crate::ops::forget::write_tombstones(&store, missing, None, &writer, progress)?;
-        erasers = crate::ops::compact::erasers(&store, progress)?;
-        survey = crate::ops::compact::survey(&store, &erasers, &writer, progress)?;
+    let tombstones = snapshot.tombstones()?;
+    for stream in &survey.with_tails {
+        let was_cut = set_aside(
+            erase_from_tail(transaction, stream, tombstones),
+            stream,
+            &mut erased.problems,
+        )?;
+        erased.files += usize::from(was_cut == Some(true));
     }
-    let catalog = store.storage.catalog()?;
     progress.begin(
         "compact",
-        survey
-            .erasable
-            .keys()
-            .filter_map(|stream| Some(catalog.journals.get(stream)?.length))
-            .sum(),
+        survey.erasable.keys().map(|stream| snapshot.catalog.journals[stream].length).sum(),
     );
     for (stream, claims) in &survey.erasable {
-        if let Some(next) = set_aside(
-            crate::ops::compact::erase_from(&store, stream, &erasers.own, progress),
-            stream,
-            &mut report.problems,
-        )?
-        .flatten()
+        if let Some(next) =
+            set_aside(erase_from(transaction, stream, tombstones), stream, &mut erased.problems)?
+                .flatten()
         {
             report.erased += claims.len();
             report.streams.insert(stream.clone(), next);
         }
     }
-    crate::ops::compact::retire_old_generations(&store, &erasers, &mut report, progress)?;
-    crate::ops::compact::cut_torn_tails(&store, &writer, &erasers.own, &mut report.problems)?;
-
-    report.files_scrubbed =
-        crate::transaction::generations::scrub_side_files(&store, &erasers, &mut report.problems)?;
-    report.objects_removed = set_aside(
-        crate::ops::compact::remove_unmentioned_objects(&store, progress),
-        "objects",
-        &mut report.problems,
-    )?
-    .unwrap_or(0);
-    if !erasers.all.is_empty() && store.derived.purge_index(progress)? {
-        set_aside(store.derived.update_index(progress), "index", &mut report.problems)?;
+    if !report.streams.is_empty() {
+        // A generation that was waiting for this one may go now.
+        let after = Snapshot::take(store, progress)?;
+        transaction.retire(&after, after.catalog.journals.keys(), &mut erased)?;
     }
-    report.unreachable = crate::ops::compact::unreachable(&store, &survey, &erasers.own);
-    report.unadopted = survey.unadopted.into_iter().collect();
-    report.problems.extend(survey.problems.into_iter().chain(catalog.problems));
-    Ok(report)
-}
-
-pub(crate) fn erasers(store: &Store, progress: &Progress) -> Result<Erasers> {
-    Ok(Erasers::new(
-        &store.derived.ledger(&store.storage.catalog()?, progress)?,
-        store.settings.authority()?,
-    ))
-}
-
-fn retire_old_generations(
-    store: &Store,
-    erasers: &Erasers,
-    report: &mut Compacted,
-    progress: &Progress,
-) -> Result<()> {
-    let catalog = store.storage.catalog()?;
-    for old in catalog.journals.keys() {
-        if let later @ [_, ..] = &catalog.successors(old)[..] {
-            let retired = set_aside(
-                crate::transaction::generations::retire(
-                    &store,
-                    old,
-                    later,
-                    erasers.of(old),
-                    progress,
-                ),
-                old,
-                &mut report.problems,
-            )?;
-            report.retired.extend(retired.flatten().map(|_| old.clone()));
-        }
+    transaction.scrub_side_files(tombstones, &mut erased)?;
+    transaction.remove_forgotten_objects(tombstones, &mut erased)?;
+    if !tombstones.is_empty() && Index::of(&store.storage).purge(progress)? {
+        set_aside(update_index(store, progress), "index", &mut erased.problems)?;
     }
-    Ok(())
+
+    report.unreachable = unreachable(store, &survey, tombstones);
+    add_new_subjects([survey.problems, snapshot.catalog.problems()].concat(), &mut erased.problems);
+    Ok(Compacted {
+        retired: erased.retired,
+        objects_removed: erased.objects,
+        files_scrubbed: erased.files,
+        unadopted: survey.unadopted.into_iter().collect(),
+        problems: erased.problems,
+        ..report
+    })
 }
 
-fn survey(
-    store: &Store,
-    erasers: &Erasers,
-    writer: &Writer,
-    progress: &Progress,
-) -> Result<Survey> {
-    let files = if erasers.all.is_empty() {
-        Vec::new()
-    } else {
-        store.storage.journal_files(&store.storage.catalog()?)
-    };
-    let scan = store.storage.scan(&files, "survey", progress, |file, line| {
-        let turn = hidden_turn(line.bytes, &erasers.all)
-            .filter(|turn| turnrecord_core::trust::is_erasable(turn, &erasers.all))?;
-        let adopted = erasers
-            .own
-            .hides(&turn)
-            .then(|| Claim::against(&turn, &writer.owner, &writer.record_owner));
-        Some((&file.stream, turn.id(), adopted))
-    })?;
-    let mut survey = Survey { problems: scan.problems, ..Survey::default() };
-    for (stream, id, adopted) in scan.found {
-        match adopted {
-            _ if !writer.owner.owns(stream) => {
-                *survey.in_foreign_streams.entry(stream.clone()).or_default() += 1
+fn survey(transaction: &Transaction<'_>, snapshot: &Snapshot<'_>) -> Result<Survey> {
+    let (writer, tombstones) = (transaction.writer()?, snapshot.tombstones()?);
+    let mut survey = Survey::default();
+    if tombstones.is_empty() {
+        return Ok(survey);
+    }
+    let files = transaction.storage().journal_files(&snapshot.catalog);
+    let pieces = transaction.storage().scan(
+        &files,
+        ("survey", snapshot.progress),
+        &mut survey.problems,
+        |piece| {
+            let (stream, mut remnants) = (&piece.file.stream, Vec::new());
+            piece.each_line(|line| {
+                let remnant = erase::remnant(
+                    line.bytes,
+                    stream,
+                    tombstones,
+                    (&writer.owner, &writer.record_owner),
+                );
+                remnants.extend(remnant.map(|remnant| (remnant, line.offset)));
+            })?;
+            Ok((stream, remnants, piece.is_last() && piece.journal.has_tail()))
+        },
+    )?;
+    for (stream, remnants, has_tail) in pieces {
+        survey.with_tails.extend(has_tail.then(|| stream.clone()));
+        for (remnant, offset) in remnants {
+            match remnant {
+                Remnant::Erasable(claim) => {
+                    survey.erasable.entry(stream.clone()).or_default().push(claim)
+                }
+                Remnant::Unadopted(id) => drop(survey.unadopted.insert(id)),
+                Remnant::Foreign => {
+                    *survey.in_foreign_streams.entry(stream.clone()).or_default() += 1
+                }
+                Remnant::Damaged => survey
+                    .problems
+                    .push(Problem::new(stream, &snapshot.journal(stream)?.damage(offset))),
             }
-            Some(claim) => survey.erasable.entry(stream.clone()).or_default().push(claim),
-            None => drop(survey.unadopted.insert(id)),
         }
     }
     Ok(survey)
 }
 
+/// Writes `stream` again without its erased turns. Damage stops that, until it is repaired.
 fn erase_from(
-    store: &Store,
+    transaction: &Transaction<'_>,
     stream: &StreamId,
-    own: &Tombstones,
-    progress: &Progress,
+    tombstones: &Tombstones,
 ) -> Result<Option<StreamId>> {
-    let lock = store.storage.lock_stream(stream)?;
-    let Some(journal) = store.storage.journal(stream)? else { return Ok(None) };
-    let keep = |line: crate::storage::lines::Line<'_>| match Entry::read(line.bytes) {
-        Entry::Turn(turn) => Ok(!turnrecord_core::trust::is_erasable(&turn, own)),
-        Entry::Opaque => Ok(true),
-        Entry::Rejected(_) | Entry::Garbage => Err(journal.damage(line.offset)),
-    };
-    crate::transaction::generations::write_next_generation(&store, lock, &journal, keep, progress)
-        .map(Some)
-}
-
-/// A torn tail is no turn, so no tombstone can name it, yet it may hold forgotten text.
-fn cut_torn_tails(
-    store: &Store,
-    writer: &Writer,
-    own: &Tombstones,
-    problems: &mut Vec<Problem>,
-) -> Result<()> {
-    let unsynced = Unsynced::default();
-    let cut = |stream: &StreamId| {
-        if store.storage.journal(stream)?.is_some_and(|journal| journal.is_torn()) {
-            let lock = store.storage.lock_stream(stream)?;
-            Appender::new(lock, store.storage.journal(stream)?.as_ref(), &unsynced)?.finish()?;
-        }
-        Ok(())
-    };
-    for stream in store
-        .storage
-        .streams()?
-        .iter()
-        .filter(|stream| !own.is_empty() && writer.owner.owns(stream))
-    {
-        set_aside(cut(stream), stream, problems)?;
-    }
-    unsynced.sync()
-}
-
-/// Copies of an object that another program left beside it go with it.
-fn remove_unmentioned_objects(store: &Store, progress: &Progress) -> Result<usize> {
-    let mut files = store.storage.object_files()?;
-    if !files.is_empty() {
-        let mentioned = crate::transaction::generations::mentioned_objects(&store, progress)?;
-        files.retain(|(path, _)| {
-            named_object(path).is_none_or(|object| !mentioned.contains(&object))
-        });
-    }
-    files.iter().try_for_each(|(path, _)| remove_file(path)).map(|()| files.len())
-}
-
-fn unreachable(store: &Store, survey: &Survey, own: &Tombstones) -> Vec<String> {
-    let foreign = survey.in_foreign_streams.iter().map(|(stream, turns)| {
-        format!(
-            "{stream} holds {turns} hidden turns: only {} can erase them, with forget and compact",
-            stream.owner()
-        )
+    let lock = transaction.storage().lock_stream(stream)?;
+    let Some(journal) = transaction.storage().journal(stream)? else { return Ok(None) };
+    let next = transaction.rewrite_as_next_generation(lock, &journal, |line| {
+        erase::stays(line.bytes, stream, tombstones).ok_or_else(|| journal.damage(line.offset))
     });
-    let threads: BTreeSet<_> = survey
-        .erasable
-        .values()
-        .flatten()
-        .filter_map(|claim| Some(&claim.line.as_ref()?.0))
-        .collect();
-    let transcripts = threads
-        .into_iter()
-        .map(|thread| format!("the source transcript of {thread}, if its harness still has it"));
-    let histories = [store.layout.root().to_owned(), store.layout.streams_folder()]
-        .into_iter()
-        .flat_map(|folder| [folder.join(".git"), folder.join(".stversions")]);
-    let histories = histories
-        .filter(|path| !own.is_empty() && path.exists())
-        .map(|path| format!("{} keeps old versions", path.display()));
-    foreign.chain(transcripts).chain(histories).collect()
+    next.map(Some)
+}
+
+/// A tail is no part of the stream, so it can go without a new generation, from any owner's.
+fn erase_from_tail(
+    transaction: &Transaction<'_>,
+    stream: &StreamId,
+    tombstones: &Tombstones,
+) -> Result<bool> {
+    let lock = transaction.storage().lock_stream(stream)?;
+    let Some(journal) = transaction.storage().journal(stream)? else { return Ok(false) };
+    let tail = journal.tail_bytes()?;
+    let line = tail.strip_suffix(b"\n").unwrap_or(&tail);
+    let fate = erase::fate(line, stream, tombstones);
+    if fate == Fate::Keep {
+        return Ok(false);
+    }
+    transaction.cut_tail(&lock, &journal, fate.kept(line).unwrap_or_default())?;
+    Ok(true)
+}
+
+fn unreachable(store: &Store, survey: &Survey, tombstones: &Tombstones) -> Vec<String> {
+    let mut places = Vec::new();
+    for (stream, turns) in &survey.in_foreign_streams {
+        let owner = stream.owner();
+        places.push(format!("{stream} holds {turns} hidden turns: only {owner} can erase them, with forget and compact"));
+    }
+    let erased = tombstones.erased_objects();
+    let alone = tombstones
+        .claims()
+        .filter(|claim| claim.targets.is_empty())
+        .flat_map(|claim| &claim.objects);
+    for object in alone.copied().map(ObjectRef).collect::<BTreeSet<_>>() {
+        if !erased.contains(&object) && store.storage.has_object(object) {
+            places.push(format!("object {object}, which only another machine has forgotten: forget its text here too"));
+        }
+    }
+    let lines = survey.erasable.values().flatten().filter_map(|claim| claim.line.as_ref());
+    for thread in lines.map(|(thread, _)| thread).collect::<BTreeSet<_>>() {
+        places.push(format!("the source transcript of {thread}, if its harness still has it"));
+    }
+    if tombstones.own_claims().next().is_some() {
+        for folder in [store.layout.root().to_owned(), store.layout.streams_folder()] {
+            for history in [".git", ".stversions"].map(|name| folder.join(name)) {
+                if history.exists() {
+                    places.push(format!("{} keeps old versions", history.display()));
+                }
+            }
+        }
+    }
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use turnrecord_core::Json;
+
+    use super::*;
+    use crate::ops::append::append;
+    use crate::ops::forget::{Selection, forget};
+    use crate::snapshot;
+
+    /// A term dictionary is compressed, so looking for the word's bytes on disk would prove nothing.
+    #[test]
+    fn compaction_takes_erased_words_out_of_the_dictionary() {
+        let (folder, progress) = (tempfile::tempdir().unwrap(), &Progress::default());
+        let mut store = Store::open(folder.path().to_owned());
+        store.settings.given_owner = Some("desk".to_owned());
+        for word in ["wordkept", "wordsecret"] {
+            let note = format!(
+                r#"{{"v":1,"ts":"","from":"desk","kind":"note","body":{{"text":"{word}"}},"provenance":{{"source":"","fidelity":""}}}}"#
+            );
+            append(&store, &format!("desk~{word}"), &[Json::parse(&note)], progress).unwrap();
+        }
+        let words = || {
+            snapshot::read(&store, progress, |snapshot| {
+                snapshot.index()?.words_starting_with("word")
+            })
+            .unwrap()
+        };
+        assert_eq!(words(), ["wordkept", "wordsecret"]);
+        forget(&store, &Selection::Matching("secret".into()).into(), progress).unwrap();
+        compact(&store, progress).unwrap();
+        assert_eq!(words(), ["wordkept"]);
+    }
 }

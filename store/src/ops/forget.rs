@@ -1,77 +1,99 @@
 //! Writes the tombstones that hide turns on every replica.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use turnrecord_core::harness::Session;
-use turnrecord_core::trust::Secret;
-use turnrecord_core::trust::tombstone::{Claim, line_key};
-use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::plan::erase::claim_against;
+use turnrecord_core::plan::forget::{self, Chosen, Reached};
+use turnrecord_core::trust::{Claim, Secret};
+use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::{
-    Code, Digest, Json, Kind, ObjectRef, Problem, Result, Turn, TurnId, bail, error, turn,
+    Digest, ObjectRef, Problem, Result, StreamId, TurnId, bail, error, set_aside,
 };
 
-use crate::Progress;
 use crate::config::Writer;
-use crate::fs::Unsynced;
 use crate::parallel::parallel_map;
-use crate::storage::scan::JournalFile;
+use crate::progress::Progress;
+use crate::snapshot::{self, Snapshot, id_range};
+use crate::storage::{Journal, JournalFile};
 use crate::store::Store;
+use crate::transaction::Transaction;
 
-/// What to forget: give one of `ids`, `thread` and `matching`.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// What to forget. It has no `Debug`, so that a secret reaches no log.
+#[derive(Clone)]
+pub enum Selection {
+    /// Turns by id, or by a unique prefix of it.
+    Ids(Vec<String>),
+    /// Every turn of a thread, named in full.
+    Thread(String),
+    /// Whatever holds this text, in raw lines and objects, JSON-escaped too.
+    Matching(String),
+    /// The lines that sessions lack for no known reason, so that they are no longer a fault.
+    Lost,
+}
+
+/// A request to forget.
+#[derive(Clone)]
 pub struct ForgetOptions {
-    /// Ids, or unique prefixes of them.
-    pub ids: Vec<String>,
-    pub thread: Option<String>,
-    /// Text to find in raw lines and objects, JSON-escaped too.
-    pub matching: Option<String>,
+    /// What to forget.
+    pub selection: Selection,
+    /// Kept in the tombstones, for ever.
     pub reason: Option<String>,
+    /// Report what would be forgotten, and write nothing.
     pub dry_run: bool,
 }
 
+impl From<Selection> for ForgetOptions {
+    fn from(selection: Selection) -> Self {
+        Self { selection, reason: None, dry_run: false }
+    }
+}
+
+/// A turn that was chosen.
 #[derive(Clone, Debug, Serialize)]
 pub struct ForgottenTurn {
+    /// Its id.
     pub id: TurnId,
+    /// Its thread.
     pub thread: Option<String>,
+    /// Its number, if it is a session's line.
     pub line: Option<u64>,
 }
 
+/// Lines that a session lacked.
+#[derive(Clone, Debug, Serialize)]
+pub struct LostLines {
+    /// The version that lacks them.
+    pub stream: StreamId,
+    /// The number of the first.
+    pub line: u64,
+    /// How many there are.
+    pub count: u64,
+}
+
+/// What was forgotten.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Forgotten {
     /// Every turn that was chosen, with the copies of its line.
     pub turns: Vec<ForgottenTurn>,
     /// Matching objects that no turn mentions.
     pub objects: Vec<ObjectRef>,
+    /// How many damaged or unfinished lines were chosen, in journals and in quarantine.
+    pub damaged_lines: usize,
+    /// The missing lines whose loss was accepted.
+    pub lost: Vec<LostLines>,
     /// Tombstones written, or that a dry run would write. A turn already forgotten needs none.
     pub tombstones: usize,
+    /// Whether nothing was written.
     pub dry_run: bool,
     /// Places that could not be searched, or that hold the text where no tombstone reaches.
     pub problems: Vec<Problem>,
 }
 
-type Targets = BTreeMap<TurnId, (ForgottenTurn, Claim)>;
-
-/// Gathers targets, as the claims that would forget them.
-struct Chooser<'c> {
-    record: &'c Store,
-    writer: &'c Writer,
-    files: Vec<JournalFile>,
-    progress: &'c Progress,
-}
-
 pub fn forget(store: &Store, options: &ForgetOptions, progress: &Progress) -> Result<Forgotten> {
-    if usize::from(!options.ids.is_empty()) + options.thread.iter().chain(&options.matching).count()
-        != 1
-    {
-        bail!(InvalidArgument, "give ids, a thread or text to match, and only one of them");
-    }
-    let secret = options.matching.as_deref().map(Secret::new).transpose()?;
-    if secret
-        .as_ref()
-        .zip(options.reason.as_ref())
-        .is_some_and(|(secret, reason)| secret.is_in(reason.as_bytes()))
+    if let (Selection::Matching(text), Some(reason)) = (&options.selection, &options.reason)
+        && Secret::new(text)?.is_in(reason.as_bytes())
     {
         bail!(
             InvalidArgument,
@@ -79,211 +101,301 @@ pub fn forget(store: &Store, options: &ForgetOptions, progress: &Progress) -> Re
         );
     }
     store.layout.require_root()?;
-    let _exclusive = (!options.dry_run).then(|| store.storage.lock_root(progress)).transpose()?;
-    let writer =
-        if options.dry_run { store.settings.planned_writer()? } else { store.settings.writer()? };
-    let catalog = store.storage.catalog()?;
-    let mut chooser = Chooser {
-        record: store,
-        writer: &writer,
-        files: store.storage.journal_files(&catalog),
-        progress,
-    };
-    chooser.files.extend(store.storage.side_files()?);
-
-    let mut report = Forgotten { dry_run: options.dry_run, ..Forgotten::default() };
-    let mut targets = match (&secret, &options.thread) {
-        (Some(secret), _) => chooser.matching(secret, &mut report)?,
-        (_, Some(thread)) => chooser.in_thread(thread)?,
-        _ => chooser.by_ids(&options.ids)?,
-    };
-    targets.extend(chooser.copies_of(&targets)?);
-    report.problems.extend(catalog.problems.iter().filter(|_| secret.is_some()).cloned());
-
-    let own = store.derived.ledger(&catalog, progress)?.own_tombstones(store.settings.authority()?);
-    let (turns, mut claims): (Vec<_>, Vec<_>) = targets.into_values().unzip();
-    claims
-        .extend(report.objects.iter().map(|object| Claim::against_object(*object, &writer.owner)));
-    claims.retain(|claim| !own.includes(claim));
-    if !options.dry_run {
-        crate::ops::forget::write_tombstones(
-            &store,
-            &claims,
-            options.reason.as_deref(),
-            &writer,
-            progress,
-        )?;
+    if options.dry_run {
+        let (_, report) = choose(store, &store.settings.writer()?, &options.selection, progress)?;
+        return Ok(Forgotten { dry_run: true, ..report });
     }
-    report.turns = turns;
-    report.turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
-    Ok(Forgotten { tombstones: claims.len(), ..report })
-}
-
-pub(crate) fn write_tombstones(
-    store: &Store,
-    claims: &[Claim],
-    reason: Option<&str>,
-    writer: &Writer,
-    progress: &Progress,
-) -> Result<()> {
-    let (ts, unsynced) = (format!("{:.3}", jiff::Timestamp::now()), Unsynced::default());
+    let transaction = Transaction::begin_exclusive(store, progress)?;
+    let (claims, report) = choose(store, transaction.writer()?, &options.selection, progress)?;
     progress.begin("forget", claims.len() as u64);
-    let tombstones = progress
-        .map(claims, |claim| turn::prepare(&claim.to_core(&ts, reason), writer.key.as_ref()))?;
-    let appended = crate::ops::append::append_prepared(
-        &store,
-        &writer.owner.stream("tombstones")?,
-        tombstones,
-        None,
-        &unsynced,
-        progress,
-    )?;
-    unsynced.sync()?;
-    appended.errors.into_iter().next().map_or(Ok(()), |failure| Err(failure.error))
+    transaction.write_tombstones(&claims, options.reason.as_deref())?;
+    Ok(report)
 }
 
-impl Chooser<'_> {
-    fn target(&self, turn: &Turn<'_>) -> (TurnId, (ForgottenTurn, Claim)) {
-        let claim = Claim::against(turn, &self.writer.owner, &self.writer.record_owner);
-        let shown = ForgottenTurn {
-            id: turn.id(),
-            thread: turn.thread().map(str::to_owned),
-            line: claim.line_number,
-        };
-        (turn.id(), (shown, claim))
+/// The claims that `selection` needs and this machine has not yet made.
+fn choose(
+    store: &Store,
+    writer: &Writer,
+    selection: &Selection,
+    progress: &Progress,
+) -> Result<(Vec<Claim>, Forgotten)> {
+    snapshot::read(store, progress, |snapshot| {
+        let mut chooser = Chooser::new(snapshot, writer)?;
+        match selection {
+            Selection::Ids(ids) => chooser.add_ids(ids)?,
+            Selection::Thread(thread) => chooser.add_thread(thread)?,
+            Selection::Matching(text) => chooser.add_matching(&Secret::new(text)?)?,
+            Selection::Lost => chooser.add_lost()?,
+        }
+        chooser.finish()
+    })
+}
+
+/// What one line turned out to be.
+enum Finding {
+    Turn(ForgottenTurn, Claim),
+    Fragment(Digest),
+    Problem(Problem),
+}
+
+/// Gathers what is to be forgotten, as the claims that would forget it.
+struct Chooser<'c> {
+    snapshot: &'c Snapshot<'c>,
+    writer: &'c Writer,
+    /// Every journal and side file.
+    files: Vec<JournalFile>,
+    /// The unfinished lines that end any of them.
+    tails: Vec<Vec<u8>>,
+    turns: BTreeMap<TurnId, (ForgottenTurn, Claim)>,
+    fragments: BTreeSet<Digest>,
+    other_claims: Vec<Claim>,
+    report: Forgotten,
+}
+
+impl<'c> Chooser<'c> {
+    fn new(snapshot: &'c Snapshot<'c>, writer: &'c Writer) -> Result<Self> {
+        let storage = &snapshot.store.storage;
+        let side_files = storage.side_files(|_| true)?;
+        let mut tails = Vec::new();
+        for file in &side_files {
+            // One that cannot be read is named when it is searched.
+            if let Ok(Some(journal)) = Journal::open(&storage.disk, &file.path)
+                && let Ok(tail) = journal.tail_bytes()
+                && !tail.is_empty()
+                && Tail::of(tail.trim_ascii_end()) == Tail::Unfinished
+            {
+                tails.push(tail.trim_ascii_end().to_vec());
+            }
+        }
+        Ok(Self {
+            snapshot,
+            writer,
+            files: [storage.journal_files(&snapshot.catalog), side_files].concat(),
+            tails,
+            turns: BTreeMap::new(),
+            fragments: BTreeSet::new(),
+            other_claims: Vec::new(),
+            report: Forgotten::default(),
+        })
     }
 
-    fn by_ids(&self, ids: &[String]) -> Result<Targets> {
-        crate::snapshot::read(&self.record, self.progress, |view| {
-            let found = ids.iter().map(|id| view.find(id));
-            // One that is tombstoned and erased already needs nothing more.
-            let left = found
-                .filter(|turn| !turn.as_ref().is_err_and(|error| error.code() == Code::Forgotten));
-            left.map(|turn| Ok(self.target(&turn?))).collect()
-        })
+    /// Takes in what `reach` finds in each line of the files that are `wanted`.
+    fn search(
+        &mut self,
+        wanted: impl Fn(&JournalFile) -> bool,
+        reach: impl for<'l> Fn(&'l [u8], &JournalFile) -> Option<Reached<'l>> + Sync,
+    ) -> Result<()> {
+        let files: Vec<_> = self.files.iter().filter(|file| wanted(file)).cloned().collect();
+        let (names, tails) = ((&self.writer.owner, self.writer.record_owner.as_str()), &self.tails);
+        let stage = ("forget", self.snapshot.progress);
+        let found = self.snapshot.store.storage.scan(&files, stage, &mut self.report.problems, |piece| {
+            let (file, mut findings) = (piece.file, Vec::new());
+            piece.each_line_and_tail(|line| {
+                let out_of_reach = |place: &str| {
+                    let error = error!(CorruptJournal, "{}, byte {}: it is in {place}", file.path.display(), line.offset);
+                    Finding::Problem(Problem::new(&file.stream, &error))
+                };
+                match reach(line.bytes, file) {
+                    Some(Reached::Turn(turn)) => {
+                        let claim = claim_against(&turn, &file.stream, names);
+                        let line_number = claim.numbers.as_ref().map(|numbers| numbers.start);
+                        let shown = ForgottenTurn { id: turn.id(), thread: turn.thread().map(str::to_owned), line: line_number };
+                        findings.push(Finding::Turn(shown, claim));
+                        findings.extend(forget::earlier_attempts(line.bytes, tails).map(Finding::Fragment));
+                    }
+                    Some(Reached::Fragments(digests)) => {
+                        findings.extend(digests.into_iter().map(Finding::Fragment));
+                        // Mending may bring the turn back whole, under an id that is not yet named.
+                        if !file.is_side_file && line.offset < piece.journal.end {
+                            findings.push(out_of_reach("a damaged line; run `turn-record verify --repair`, then forget again"));
+                        }
+                    }
+                    Some(Reached::Kept(place)) if !file.is_side_file => findings.push(out_of_reach(place)),
+                    Some(Reached::Kept(_)) | None => {}
+                }
+            })?;
+            Ok(findings)
+        })?;
+        found.into_iter().flatten().for_each(|finding| self.add(finding));
+        Ok(())
+    }
+
+    fn add(&mut self, finding: Finding) {
+        match finding {
+            Finding::Turn(shown, claim) => {
+                let revision = claim.revisions.first().cloned();
+                let (_, known) = self.turns.entry(shown.id).or_insert((shown, claim));
+                known
+                    .revisions
+                    .extend(revision.filter(|revision| !known.revisions.contains(revision)));
+            }
+            Finding::Fragment(digest) => drop(self.fragments.insert(digest)),
+            Finding::Problem(problem) if !self.report.problems.contains(&problem) => {
+                self.report.problems.push(problem)
+            }
+            Finding::Problem(_) => {}
+        }
+    }
+
+    /// Finds every copy of the `chosen` turns: in `streams`, in the streams of their sessions, and
+    /// in side files.
+    fn add_copies(&mut self, chosen: &Chosen, streams: &HashSet<StreamId>) -> Result<()> {
+        let sessions: HashSet<_> = chosen
+            .threads()
+            .filter_map(Session::from_thread)
+            .map(|session| session.stream_source)
+            .collect();
+        let is_of_a_session = |stream: &StreamId| {
+            let source = stream.source();
+            sessions.contains(source)
+                || source.match_indices('.').any(|(dot, _)| sessions.contains(&source[..dot]))
+        };
+        let may_hold_one = |file: &JournalFile| {
+            file.is_side_file || streams.contains(&file.stream) || is_of_a_session(&file.stream)
+        };
+        self.search(may_hold_one, |line, _| chosen.copy_in(line))
+    }
+
+    /// The streams that the index could not read all of.
+    fn damaged_streams(&self) -> Result<HashSet<StreamId>> {
+        Ok(self
+            .snapshot
+            .damaged_journals()?
+            .iter()
+            .filter_map(|problem| problem.subject.parse().ok())
+            .collect())
+    }
+
+    fn add_ids(&mut self, prefixes: &[String]) -> Result<()> {
+        let (snapshot, mut chosen, mut streams) =
+            (self.snapshot, Chosen::default(), self.damaged_streams()?);
+        let mut unseen = Vec::new();
+        for prefix in prefixes {
+            let ids = id_range(prefix)?;
+            streams.extend(
+                snapshot
+                    .index()?
+                    .with_ids(&ids)?
+                    .into_iter()
+                    .map(|location| location.stream.clone()),
+            );
+            match snapshot.find_turn(prefix, &mut Vec::new())? {
+                Some(turn) => chosen.add_turn(&turn),
+                // One that is tombstoned and erased already needs nothing more.
+                None if snapshot.tombstoned_id(prefix)?.is_some() => {}
+                None if ids.start() == ids.end() => unseen.push(*ids.start()),
+                None => bail!(NotFound, "no turn {prefix}"),
+            }
+        }
+        self.add_copies(&chosen, &streams)?;
+        // A whole id may still be found in a damaged line, or in quarantine.
+        for id in unseen {
+            let (known_fragments, mut alone) = (self.fragments.len(), Chosen::default());
+            alone.add(id, None);
+            self.add_copies(&alone, &streams)?;
+            if !self.turns.contains_key(&id) {
+                if self.fragments.len() == known_fragments {
+                    bail!(NotFound, "no turn {id}");
+                }
+                self.other_claims
+                    .push(Claim { targets: vec![id], ..Claim::by(&self.writer.owner) });
+            }
+        }
+        Ok(())
     }
 
     /// Only a whole name will do, since a prefix could be read as some other thread's.
-    fn in_thread(&self, thread: &str) -> Result<Targets> {
-        let streams: HashSet<_> = crate::snapshot::read(&self.record, self.progress, |view| {
-            Ok(view
-                .index
+    fn add_thread(&mut self, thread: &str) -> Result<()> {
+        let mut streams = self.damaged_streams()?;
+        streams.extend(
+            self.snapshot
+                .index()?
                 .in_thread(thread)?
-                .iter()
-                .map(|location| location.stream.clone())
-                .collect())
-        })?;
-        let targets = self.select(
-            |file| streams.contains(&file.stream),
-            |turn| turn["thread"] == thread,
-            |_| true,
+                .into_iter()
+                .map(|location| location.stream.clone()),
+        );
+        let session = Session::from_thread(thread);
+        let is_of_session = |file: &JournalFile| {
+            session.as_ref().is_some_and(|session| session.revision_of(&file.stream).is_some())
+        };
+        self.search(
+            |file| file.is_side_file || streams.contains(&file.stream) || is_of_session(file),
+            |line, file| forget::in_thread(line, thread, is_of_session(file)),
         )?;
-        if targets.is_empty() {
+        self.report
+            .problems
+            .extend(session.iter().flat_map(|session| self.snapshot.left_out_of(session)));
+        if self.turns.is_empty() && self.fragments.is_empty() && self.report.problems.is_empty() {
             bail!(NotFound, "no thread {thread}; forget needs its whole name");
         }
-        Ok(targets)
+        Ok(())
     }
 
-    /// Every turn of the same thread with the same line, under any owner or line number.
-    fn copies_of(&self, targets: &Targets) -> Result<Targets> {
-        let lines: HashSet<(&str, Digest)> = targets
-            .values()
-            .filter_map(|(_, claim)| claim.line.as_ref())
-            .map(|(thread, digest)| (thread.as_str(), *digest))
-            .collect();
-        let threads: HashSet<_> = lines.iter().map(|(thread, _)| *thread).collect();
-        let sources: HashSet<_> = threads
-            .iter()
-            .filter_map(|thread| Session::from_thread(thread))
-            .map(|session| session.stream_source)
-            .collect();
-        let may_hold = |file: &JournalFile| {
-            let source = file.stream.source();
-            source
-                .match_indices('.')
-                .map(|(dot, _)| &source[..dot])
-                .chain([source])
-                .any(|start| sources.contains(start))
-        };
-        let in_threads = |turn: &Json<'_>| {
-            turn["thread"].as_str().is_some_and(|thread| threads.contains(thread))
-        };
-        self.select(may_hold, in_threads, |turn| {
-            line_key(turn).is_some_and(|line| lines.contains(&line))
-        })
-    }
-
-    /// `may_be` spares most lines the hashing that `is_target` needs.
-    fn select(
-        &self,
-        in_file: impl Fn(&JournalFile) -> bool,
-        may_be: impl Fn(&Json<'_>) -> bool + Sync,
-        is_target: impl Fn(&Turn<'_>) -> bool + Sync,
-    ) -> Result<Targets> {
-        let files: Vec<_> = self.files.iter().filter(|file| in_file(file)).cloned().collect();
-        let scan = self.record.storage.scan(&files, "forget", self.progress, |_, line| {
-            let turn = Turn::accept(Json::parse_bytes(line.bytes).ok().filter(&may_be)?).ok()?;
-            is_target(&turn).then(|| self.target(&turn))
-        })?;
-        Ok(scan.found.into_iter().collect())
-    }
-
-    fn matching(&self, secret: &Secret, report: &mut Forgotten) -> Result<Targets> {
-        let objects = self.record.storage.objects()?;
-        let holds = parallel_map(&objects, |object| {
-            std::fs::read(self.record.layout.object_path(*object))
-                .is_ok_and(|bytes| secret.is_in(&bytes))
+    fn add_matching(&mut self, secret: &Secret) -> Result<()> {
+        let storage = &self.snapshot.store.storage;
+        self.report.problems.extend(self.snapshot.catalog.problems());
+        let (objects, mut tainted) = (storage.objects()?, HashSet::new());
+        let answers = parallel_map(&objects, |object| {
+            storage.unchecked_object(*object).map(|bytes| secret.is_in(&bytes))
         });
-        let tainted: HashSet<_> = objects
-            .into_iter()
-            .zip(holds)
-            .filter_map(|(object, holds)| holds.then_some(object))
-            .collect();
-        let scan =
-            self.record.storage.scan(&self.files, "forget", self.progress, |file, line| {
-                let by_object = !tainted.is_empty()
-                    && ObjectRef::mentioned_in(line.bytes).any(|object| tainted.contains(&object));
-                let out_of_reach = |why| {
-                    let error = error!(
-                        CorruptJournal,
-                        "{}, byte {}: the text is in {why}",
-                        file.path.display(),
-                        line.offset
-                    );
-                    (file.path == self.record.layout.journal_path(&file.stream))
-                        .then(|| Err(Problem::new(&file.stream, &error)))
-                };
-                match (by_object || secret.is_in(line.bytes)).then(|| Entry::read(line.bytes))? {
-                    // Text that is only in the id or the signature is there by chance.
-                    Entry::Turn(turn)
-                        if !by_object
-                            && !turn::core_bytes(turn.json())
-                                .is_ok_and(|core| secret.is_in(&core)) =>
-                    {
-                        None
-                    }
-                    Entry::Turn(turn) if turn.kind() == Kind::Tombstone => {
-                        out_of_reach("a tombstone, which is never erased")
-                    }
-                    Entry::Turn(turn) => Some(Ok(self.target(&turn))),
-                    Entry::Opaque => out_of_reach("a line that this version does not interpret"),
-                    Entry::Rejected(_) | Entry::Garbage => out_of_reach(
-                        "a damaged line; run `turn-record verify --repair`, then forget again",
-                    ),
-                }
-            })?;
-        report.problems = scan.problems;
-        let mut targets = Targets::new();
-        scan.found.into_iter().for_each(|found| {
-            found.map_or_else(
-                |problem| report.problems.push(problem),
-                |target| targets.extend([target]),
-            )
-        });
-        let mentioned: HashSet<_> =
-            targets.values().flat_map(|(_, claim)| &claim.objects).collect();
-        report.objects =
-            tainted.into_iter().filter(|object| !mentioned.contains(&object.0)).collect();
-        Ok(targets)
+        for (object, holds_it) in objects.into_iter().zip(answers) {
+            if set_aside(holds_it, object, &mut self.report.problems)? == Some(true) {
+                tainted.insert(object);
+            }
+        }
+        self.search(|_| true, |line, _| forget::matching(line, secret, &tainted))?;
+        let mut chosen = Chosen::default();
+        for (id, (_, claim)) in &self.turns {
+            chosen.add(*id, claim.line.as_ref());
+            for object in &claim.objects {
+                tainted.remove(&ObjectRef(*object));
+            }
+        }
+        self.report.objects = BTreeSet::from_iter(tainted).into_iter().collect();
+        for object in &self.report.objects {
+            self.other_claims
+                .push(Claim { objects: vec![object.0], ..Claim::by(&self.writer.owner) });
+        }
+        self.add_copies(&chosen, &HashSet::new())
+    }
+
+    fn add_lost(&mut self) -> Result<()> {
+        let Writer { owner, record_owner, .. } = self.writer;
+        for version in
+            self.snapshot.versions_that_lack_lines(self.snapshot.indexed_numberings()?)?
+        {
+            let author = if owner.owns(&version.revision) { owner.as_str() } else { record_owner };
+            for numbers in &version.missing {
+                let count = numbers.end - numbers.start;
+                self.report.lost.push(LostLines {
+                    stream: version.stream().clone(),
+                    line: numbers.start,
+                    count,
+                });
+                self.other_claims.push(Claim::omitting(
+                    numbers.clone(),
+                    version.revision.clone(),
+                    author,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<(Vec<Claim>, Forgotten)> {
+        let (mut turns, mut claims): (Vec<_>, Vec<_>) = self.turns.into_values().unzip();
+        turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
+        claims.extend(self.other_claims);
+        let damaged_lines = self.fragments.len();
+        if damaged_lines > 0 {
+            claims.push(Claim {
+                fragments: self.fragments.into_iter().collect(),
+                ..Claim::by(&self.writer.owner)
+            });
+        }
+        let tombstones = self.snapshot.tombstones()?;
+        claims.retain(|claim| !tombstones.has_claimed(claim));
+        let report = Forgotten { turns, damaged_lines, tombstones: claims.len(), ..self.report };
+        Ok((claims, report))
     }
 }

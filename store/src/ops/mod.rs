@@ -1,20 +1,35 @@
-//! One file for each operation.
+//! One file for each operation. Reads run on a snapshot, and writes in a transaction.
 
 pub mod append;
-pub mod capture;
-pub mod compact;
-pub mod forget;
-pub mod import;
-pub mod lookup;
-pub mod raw;
-pub mod repair;
-pub mod restore;
-pub mod search;
-pub mod sessions;
-pub mod status;
-pub mod sync;
-pub mod thread;
-pub mod verify;
-pub mod window;
 
-pub use thread::{Order, Thread};
+pub mod import;
+
+pub mod capture;
+
+pub mod raw;
+
+pub mod status;
+
+pub mod reindex;
+
+pub mod lookup;
+
+pub mod search;
+
+pub mod thread;
+
+pub mod versions;
+
+pub mod sessions;
+
+pub mod restore;
+
+pub mod forget;
+
+pub mod compact;
+
+pub mod repair;
+
+pub mod verify;
+
+pub mod sync;

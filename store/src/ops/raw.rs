@@ -1,87 +1,73 @@
-//! Whole-record reads that go through every journal.
+//! Streams as they are stored: nothing is hidden, and no id is checked.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use turnrecord_core::harness::Session;
+use turnrecord_core::lineage::live_generations;
+use turnrecord_core::turn::damage::Tail;
+use turnrecord_core::turn::journal::is_whole;
+use turnrecord_core::{Error, Result, StreamId, error, json};
 
-use serde::Serialize;
-use turnrecord_core::harness::Content;
-use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId};
-
-use crate::Progress;
-use crate::derived::index::Counts;
+use crate::progress::Progress;
+use crate::snapshot;
+use crate::storage::{Journal, JournalLines};
 use crate::store::Store;
 
-/// A journal line as stored, and the first stream that has its turn.
-#[derive(Clone, Debug, Serialize)]
-pub struct StoredLine {
-    pub stream: StreamId,
-    pub line: String,
-}
+/// A stream's lines as stored.
+///
+/// It ends with a `corrupt_journal` error at a line that is not JSON. The contract has readers
+/// skip a damaged last line, so after all others that gives an `incomplete` error instead.
+pub struct StreamLines(Option<(Journal, JournalLines)>);
 
-/// The union by id of all streams, with nothing hidden. Sessions are large, and are left out
-/// unless asked for.
-pub fn read_all(store: &Store, with_sessions: bool) -> Result<Vec<StoredLine>> {
-    let mut union = Vec::<StoredLine>::new();
-    let mut places = HashMap::<TurnId, usize>::new();
-    for stream in store
-        .storage
-        .streams()?
-        .into_iter()
-        .filter(|stream| with_sessions || !turnrecord_core::harness::is_session_stream(&stream))
-    {
-        for line in store.storage.read_generation(&stream)? {
-            let line = line?;
-            let Ok(turn) = Turn::parse(line.as_bytes()) else { continue };
-            match places.entry(turn.id()) {
-                Entry::Vacant(place) => {
-                    place.insert(union.len());
-                    union.push(StoredLine { stream: stream.clone(), line });
-                }
-                Entry::Occupied(place) => {
-                    let kept = &mut union[*place.get()].line;
-                    if turn.is_signed()
-                        && turnrecord_core::trust::is_better_copy(
-                            &turn,
-                            &Turn::parse(kept.as_bytes())?,
-                        )
-                    {
-                        *kept = line;
-                    }
-                }
+impl StreamLines {
+    pub(crate) fn of(journal: Journal) -> Self {
+        let lines = journal.lines();
+        Self(Some((journal, lines)))
+    }
+
+    fn read(journal: &Journal, lines: &mut JournalLines) -> Result<Option<String>> {
+        match lines.next()? {
+            Some(line) => match json::text_of(line.bytes) {
+                Ok(text) if is_whole(line.bytes) => Ok(Some(text.to_owned())),
+                _ => Err(journal.damage(line.offset)),
+            },
+            None if journal.tail()? == Some(Tail::Damaged) => {
+                Err(error!(Incomplete, "{}", journal.damage(journal.end)))
             }
+            None => Ok(None),
         }
     }
-    Ok(union)
 }
 
-/// Builds the index anew. Returns the counts, and the journals that are damaged.
-pub fn reindex(store: &Store, progress: &Progress) -> Result<(Counts, Vec<Problem>)> {
-    store.derived.rebuild_index(progress)?;
-    Ok((crate::ops::raw::counts(&store, progress)?, store.derived.update_index(progress)?))
+impl Iterator for StreamLines {
+    type Item = Result<String, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (journal, lines) = self.0.as_mut()?;
+        let text = Self::read(journal, lines).transpose();
+        if !matches!(text, Some(Ok(_))) {
+            self.0 = None;
+        }
+        text
+    }
 }
 
-pub fn counts(store: &Store, progress: &Progress) -> Result<Counts> {
-    let catalog = store.storage.catalog()?;
-    let tombstones =
-        store.derived.ledger(&catalog, progress)?.into_tombstones(store.settings.authority()?);
-    let scan = store.storage.scan(
-        &store.storage.journal_files(&catalog),
-        "count",
-        progress,
-        |_, line| {
-            let turn = Turn::parse(line.bytes).ok()?;
-            let docs =
-                (!tombstones.hides(&turn)).then(|| Content::of(turn.json()).parts().len() as u32);
-            Some((turn.id(), docs))
-        },
-    )?;
-    let mut turns = scan.found;
-    turns.sort_unstable();
-    turns.dedup();
-    Ok(Counts {
-        turns: turns.len() as u64,
-        hidden: turns.iter().filter(|(_, docs)| docs.is_none()).count() as u64,
-        superseded: 0,
-        docs: turns.iter().filter_map(|(_, docs)| docs.map(u64::from)).sum(),
+pub fn read_stream(store: &Store, name: &StreamId) -> Result<StreamLines> {
+    snapshot::read_generations(store, name, |snapshot| {
+        let stream = snapshot.current_generation(name)?;
+        if let Some(problem) = snapshot.catalog.irregular.get(&stream) {
+            return Err(problem.to_error());
+        }
+        if !snapshot.catalog.journals.contains_key(&stream) {
+            return Ok(StreamLines(None));
+        }
+        snapshot.journal(&stream).map(StreamLines::of)
     })
+}
+
+pub fn current_generation(store: &Store, name: &StreamId) -> Result<StreamId> {
+    snapshot::read_generations(store, name, |snapshot| snapshot.current_generation(name))
+}
+
+pub fn session_streams(store: &Store, thread: &str) -> Result<Vec<StreamId>> {
+    let Some(session) = Session::from_thread(thread) else { return Ok(Vec::new()) };
+    snapshot::read(store, &Progress::default(), |snapshot| live_generations(snapshot, &session))
 }

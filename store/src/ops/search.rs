@@ -2,22 +2,26 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{self, Content};
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
-use turnrecord_core::trust::tombstone::line_key;
+use turnrecord_core::trust::line_key;
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, harness, time};
+use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, set_aside, time};
 
-use crate::Progress;
 use crate::derived::index::{Filter, Location, Rank};
-use crate::snapshot::{Snapshot, TurnReader};
+use crate::fs::real_path;
+use crate::progress::Progress;
+use crate::snapshot::{self, Snapshot, add_new_subjects, source_status};
 use crate::store::Store;
 
+const DEFAULT_LIMIT: usize = 20;
+
+/// The order of hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sort {
@@ -28,41 +32,60 @@ pub enum Sort {
     Time,
 }
 
+/// Which hits a search gives.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SearchOptions {
+    /// Only turns of this kind.
     pub kind: Option<String>,
-    /// A thread, or a unique prefix of one.
+    /// Only this thread, or the one that it is a unique prefix of.
     pub thread: Option<String>,
+    /// Only this speaker.
     pub from: Option<String>,
+    /// Only text of this role.
     pub role: Option<String>,
+    /// Only this harness or messenger.
     pub source: Option<String>,
-    /// An age such as `7d`, or a date or time.
+    /// Only from this time on: an age such as `7d`, or a date or time.
     pub since: Option<String>,
+    /// Only before this time, given likewise.
     pub before: Option<String>,
     /// Only sessions that worked in this folder or below it.
     pub cwd: Option<PathBuf>,
-    /// 20 unless given.
+    /// At most this many hits; 20 unless given.
     pub limit: Option<usize>,
+    /// Their order.
     pub sort: Sort,
     /// Match any of the words, give or take a typing mistake.
     pub closest: bool,
 }
 
+/// A piece of text that matched.
 #[derive(Clone, Debug, Serialize)]
 pub struct Hit {
+    /// Its turn's id.
     pub id: TurnId,
+    /// Its turn's time.
     pub ts: String,
+    /// Who spoke; for a session, the machine that captured it.
     pub from_name: String,
+    /// Who was addressed, joined by commas.
     pub to_name: Option<String>,
+    /// Its turn's thread.
     pub thread: Option<String>,
+    /// Its turn's kind.
     pub kind: String,
+    /// The harness or messenger that it came from.
     pub source: String,
+    /// The stream that it was read from.
     pub stream: StreamId,
     /// `line:<n>` in a session, and otherwise empty.
     pub loc: String,
+    /// The text's role.
     pub role: String,
+    /// The text around the match, on one line.
     pub snip: String,
+    /// For signed mail, what its signature is worth.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     /// The byte ranges of `snip` that matched.
@@ -70,16 +93,34 @@ pub struct Hit {
     pub highlights: Vec<Range<usize>>,
 }
 
+/// What a search found.
 #[derive(Clone, Debug, Default)]
 pub struct SearchResults {
+    /// Best first.
     pub hits: Vec<Hit>,
-    /// Journals that could not be searched in full.
+    /// What could not be searched.
     pub problems: Vec<Problem>,
 }
 
 /// A typed time in microseconds.
-pub(crate) fn moment(text: Option<&str>) -> Result<Option<i64>> {
-    text.map(|text| Ok(time::moment(text, &ZonedDateTime::now())?.as_microsecond())).transpose()
+pub fn moment(text: Option<&str>) -> Result<Option<i64>> {
+    let Some(text) = text else { return Ok(None) };
+    Ok(Some(time::moment(text, &ZonedDateTime::now())?.as_microsecond()))
+}
+
+/// The sessions whose first recorded working folder is `folder` or below it.
+pub fn sessions_in<'s>(snapshot: &'s Snapshot<'_>, folder: &Path) -> Result<HashSet<&'s str>> {
+    let given = snapshot.store.settings.environment().resolve(folder.to_owned());
+    let real = real_path(&given);
+    let mut threads = HashSet::new();
+    for indexed in snapshot.index()?.manifest.journals.values() {
+        if let Some(worked) = indexed.summary.folder.as_deref().map(Path::new)
+            && (worked.starts_with(&given) || worked.starts_with(&real))
+        {
+            threads.extend(indexed.summary.session.as_deref());
+        }
+    }
+    Ok(threads)
 }
 
 pub fn search(
@@ -88,109 +129,113 @@ pub fn search(
     options: &SearchOptions,
     progress: &Progress,
 ) -> Result<SearchResults> {
-    let query = Query::parse(query)?;
-    let query = if options.closest { query.loosened() } else { query };
+    let mut query = Query::parse(query)?;
+    if options.closest {
+        query = query.loosened();
+    }
     let (since, before) = (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
-    crate::snapshot::read(&store, progress, |view| {
+    let source = options
+        .source
+        .as_deref()
+        .map(|name| harness::named(name).map_or(name, |harness| harness.source()));
+    snapshot::read(store, progress, |snapshot| {
         let thread =
-            options.thread.as_deref().map(|thread| view.resolve_thread(thread)).transpose()?;
-        let in_folder = options.cwd.as_deref().map(|folder| view.sessions_in(folder));
-        let threads = match (thread.as_deref(), in_folder) {
-            (Some(thread), in_folder) => Some(
-                [thread]
-                    .into_iter()
-                    .filter(|_| in_folder.as_ref().is_none_or(|all| all.contains(thread)))
-                    .collect(),
-            ),
-            (None, in_folder) => in_folder.map(Vec::from_iter),
-        };
+            options.thread.as_deref().map(|name| snapshot.resolve_thread(name)).transpose()?;
+        let mut threads = thread.as_deref().map(|thread| vec![thread]);
+        if let Some(folder) = &options.cwd {
+            let in_folder = sessions_in(snapshot, folder)?;
+            threads
+                .get_or_insert_with(|| in_folder.iter().copied().collect())
+                .retain(|thread| in_folder.contains(thread));
+        }
         let filter = Filter {
             kind: options.kind.as_deref(),
             from: options.from.as_deref(),
             role: options.role.as_deref(),
-            source: options
-                .source
-                .as_deref()
-                .map(|source| harness::named(source).map_or(source, |harness| harness.source())),
+            source,
             threads,
             since,
             before,
         };
-        Ok(SearchResults {
-            hits: view.hits(&query, &filter, options, progress)?,
-            problems: view.problems(),
-        })
+        find_hits(snapshot, &query, &filter, options)
     })
 }
 
-impl Snapshot<'_> {
-    /// Asks for more candidates until enough of them are sound, visible, matching and new.
-    fn hits(
-        &self,
-        query: &Query,
-        filter: &Filter<'_>,
-        options: &SearchOptions,
-        progress: &Progress,
-    ) -> Result<Vec<Hit>> {
-        let limit = options.limit.unwrap_or(20);
-        let rank = if options.sort == Sort::Time { Rank::NewestFirst } else { Rank::Relevance };
-        let mut reader = TurnReader::new(self.record);
-        let (mut hits, mut tried, mut shown) = (Vec::new(), HashSet::new(), HashSet::new());
-        let mut count = limit.saturating_add(limit / 2 + 8);
-        loop {
-            let (candidates, may_have_more) = self.index.best(query, filter, rank, count)?;
-            for location in candidates
-                .into_iter()
-                .filter(|location| tried.insert((location.stream, location.offset, location.part)))
+/// Asks for more candidates until enough of them are sound, visible, matching and new.
+fn find_hits(
+    snapshot: &Snapshot<'_>,
+    query: &Query,
+    filter: &Filter<'_>,
+    options: &SearchOptions,
+) -> Result<SearchResults> {
+    let (index, tombstones) = (snapshot.index()?, snapshot.tombstones()?);
+    let limit = options.limit.unwrap_or(DEFAULT_LIMIT);
+    let rank = if options.sort == Sort::Time { Rank::NewestFirst } else { Rank::Relevance };
+    let mut reader = snapshot.turn_reader();
+    let (mut hits, mut damaged) = (Vec::new(), Vec::new());
+    let (mut tried, mut shown) = (HashSet::new(), HashSet::new());
+    let mut count = limit.saturating_add(limit / 2 + 8);
+    loop {
+        let (candidates, may_have_more) = index.best(query, filter, rank, count)?;
+        for location in candidates {
+            if hits.len() == limit
+                || !tried.insert((location.stream, location.offset, location.part))
             {
-                if hits.len() == limit {
-                    break;
-                }
-                progress.check()?;
-                let turn = reader.sound_at(location.stream, location.offset)?;
-                let Some(turn) = turn.filter(|turn| !self.tombstones.hides(turn)) else { continue };
-                let copy = copy_key(&turn);
-                if !shown.contains(&copy)
-                    && let Some(hit) = self.hit(&turn, location, query)
-                {
-                    shown.insert(copy);
-                    hits.push(hit);
-                }
+                continue;
             }
-            if hits.len() == limit || !may_have_more {
-                return Ok(hits);
+            snapshot.progress.check()?;
+            let turn = reader.turn_at(location.stream, location.offset);
+            if let Some(turn) = set_aside(turn, location.stream, &mut damaged)?
+                && !tombstones.hides(&turn)
+                && !shown.contains(&copy_key(&turn))
+                && let Some(hit) = hit_in(snapshot, &turn, location, query)
+            {
+                shown.insert(copy_key(&turn));
+                hits.push(hit);
             }
-            count = count.saturating_mul(8);
         }
+        if hits.len() == limit || !may_have_more {
+            let mut problems = snapshot.all_problems()?;
+            add_new_subjects(damaged, &mut problems);
+            return Ok(SearchResults { hits, problems });
+        }
+        count = count.saturating_mul(8);
     }
+}
 
-    fn hit(&self, turn: &Turn<'_>, location: Location<'_>, query: &Query) -> Option<Hit> {
-        let content = Content::of(turn.json());
-        let parts = content.parts();
-        let part = parts.get(location.part)?;
-        let snippet = query.find_in(&part.text)?;
-        Some(Hit {
-            id: turn.id(),
-            ts: turn.ts().to_owned(),
-            from_name: turn.from().to_owned(),
-            to_name: turn.to(),
-            thread: turn.thread().map(str::to_owned),
-            kind: turn.kind().to_string(),
-            source: turn.source().to_owned(),
-            stream: location.stream.clone(),
-            loc: SessionLine::of(turn.json())
-                .map(|line| format!("line:{}", line.number))
-                .unwrap_or_default(),
-            role: part.role.to_string(),
-            snip: snippet.text,
-            status: crate::snapshot::source_status(&self.record, turn),
-            highlights: snippet.highlights,
-        })
-    }
+fn hit_in(
+    snapshot: &Snapshot<'_>,
+    turn: &Turn<'_>,
+    location: Location<'_>,
+    query: &Query,
+) -> Option<Hit> {
+    let content = Content::of(turn.json());
+    let parts = content.parts();
+    let part = parts.get(location.part)?;
+    let snippet = query.find_in(&part.text)?;
+    Some(Hit {
+        id: turn.id(),
+        ts: turn.ts().to_owned(),
+        from_name: turn.from().to_owned(),
+        to_name: turn.to(),
+        thread: turn.thread().map(str::to_owned),
+        kind: turn.kind().to_string(),
+        source: turn.source().to_owned(),
+        stream: location.stream.clone(),
+        loc: SessionLine::of(turn.json())
+            .map(|line| format!("line:{}", line.number))
+            .unwrap_or_default(),
+        role: part.role.to_string(),
+        snip: snippet.text,
+        status: source_status(&snapshot.store.storage, turn),
+        highlights: snippet.highlights,
+    })
 }
 
 /// What the copies of a turn share: a session line is shown once, however many streams hold it.
 fn copy_key(turn: &Turn<'_>) -> (String, Digest) {
-    line_key(turn)
-        .map_or((String::new(), turn.id().0), |(thread, digest)| (thread.to_owned(), digest))
+    match line_key(turn) {
+        Some((thread, digest)) => (thread.to_owned(), digest),
+        None => (String::new(), turn.id().0),
+    }
 }

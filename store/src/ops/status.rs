@@ -4,83 +4,85 @@ use jiff::Timestamp;
 use serde::Serialize;
 use turnrecord_core::{Code, Problem, Result, StreamId, set_aside};
 
-use super::capture::Captured;
-use crate::Progress;
-use crate::derived::cache;
+use super::raw::StreamLines;
+use crate::derived::passes::{self, LastPass};
 use crate::parallel::parallel_map;
+use crate::progress::Progress;
+use crate::snapshot::{self, Snapshot};
 use crate::store::Store;
 
-// Times are these files' own, so that a pass with nothing new changes no byte.
-const LAST_PASS: &str = "last-pass";
-const LAST_GOOD_PASS: &str = "last-good-pass";
-
+/// The size of one stream.
 #[derive(Clone, Debug, Serialize)]
 pub struct StreamCount {
+    /// The stream.
     pub stream: StreamId,
+    /// Its turns, hidden ones included.
     pub turns: u64,
 }
 
+/// What is in the record, and how capture last went.
 #[derive(Clone, Debug, Serialize)]
 pub struct CaptureStatus {
+    /// The record's folder.
     pub root: String,
     /// Absent where it cannot be told; `problems` then says why.
     pub owner: Option<String>,
+    /// How many rules the ignore file has.
     pub ignore_patterns: usize,
+    /// Every stream that could be counted.
     pub streams: Vec<StreamCount>,
+    /// When a pass last ended.
     pub last_pass: Option<Timestamp>,
     /// When a pass last ended with no failure.
     pub last_good_pass: Option<Timestamp>,
-    /// What the last pass held back, and what failed in it.
+    /// What the last pass held back.
     pub held: Vec<String>,
+    /// What failed in the last pass.
     pub failed: Vec<Problem>,
+    /// What could not be read now.
     pub problems: Vec<Problem>,
 }
 
-pub(crate) fn remember_pass(store: &Store, outcome: &Result<Captured>) {
-    let (held, failed) = match outcome {
-        Ok(report) => (report.held.clone(), report.failed.clone()),
-        Err(error) if error.code() == Code::Cancelled => return,
-        Err(error) => (Vec::new(), vec![Problem::new("capture", error)]),
-    };
-    if failed.is_empty() {
-        let _ = cache::save(&store.layout.derived(LAST_GOOD_PASS), &());
-    }
-    let _ = cache::save(&store.layout.derived(LAST_PASS), &(held, failed));
-}
-
-/// Reads the record and writes nothing.
 pub fn status(store: &Store, progress: &Progress) -> Result<CaptureStatus> {
-    let mut catalog = store.storage.catalog()?;
-    progress.begin("count", catalog.bytes());
-    let mut problems = std::mem::take(&mut catalog.problems);
-    let names: Vec<_> = catalog.journals.keys().collect();
-    let counts = parallel_map(&names, |stream| {
-        store
-            .storage
-            .read_generation(stream)?
-            .try_fold(0, |turns, line| progress.advance(line?.len() as u64).map(|()| turns + 1))
-    });
-    let mut streams = Vec::new();
-    for (stream, turns) in names.into_iter().zip(counts) {
-        streams.extend(
-            set_aside(turns, stream, &mut problems)?
-                .map(|turns| StreamCount { stream: stream.clone(), turns }),
-        );
-    }
-    let (held, failed) = cache::load(&store.layout.derived(LAST_PASS)).unwrap_or_default();
-    let written =
-        |name| store.layout.derived(name).metadata().ok()?.modified().ok()?.try_into().ok();
+    let (streams, mut problems) = snapshot::read(store, progress, count_streams)?;
+    let LastPass { held, failed } = LastPass::load(&store.storage);
+    let [last_pass, last_good_pass] = passes::times(&store.storage);
+    let owner = set_aside(store.settings.owner(), "owner", &mut problems)?;
+    let ignore = set_aside(store.settings.ignore(), "ignore", &mut problems)?;
     Ok(CaptureStatus {
         root: store.layout.root().display().to_string(),
-        owner: set_aside(store.settings.owner(), "owner", &mut problems)?
-            .map(|owner| owner.to_string()),
-        ignore_patterns: set_aside(store.settings.ignore(), "ignore", &mut problems)?
-            .map_or(0, |ignore| ignore.patterns().len()),
+        owner: owner.map(|owner| owner.to_string()),
+        ignore_patterns: ignore.map_or(0, |ignore| ignore.patterns().len()),
         streams,
-        last_pass: written(LAST_PASS),
-        last_good_pass: written(LAST_GOOD_PASS),
+        last_pass,
+        last_good_pass,
         held,
         failed,
         problems,
     })
+}
+
+fn count_streams(snapshot: &Snapshot<'_>) -> Result<(Vec<StreamCount>, Vec<Problem>)> {
+    snapshot.progress.begin("count", snapshot.catalog.bytes());
+    let names: Vec<_> = snapshot.catalog.journals.keys().collect();
+    let counts = parallel_map(&names, |stream| {
+        let mut turns = 0;
+        for line in StreamLines::of(snapshot.journal(stream)?) {
+            match line {
+                Ok(line) => snapshot.progress.advance(line.len() as u64)?,
+                Err(error) if error.code() == Code::Incomplete => return Ok((turns, Some(error))),
+                Err(error) => return Err(error),
+            }
+            turns += 1;
+        }
+        Ok((turns, None))
+    });
+    let (mut streams, mut problems) = (Vec::new(), snapshot.catalog.problems());
+    for (stream, count) in names.into_iter().zip(counts) {
+        if let Some((turns, passed_over)) = set_aside(count, stream, &mut problems)? {
+            streams.push(StreamCount { stream: stream.clone(), turns });
+            problems.extend(passed_over.map(|error| Problem::new(stream, &error)));
+        }
+    }
+    Ok((streams, problems))
 }

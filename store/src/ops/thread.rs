@@ -1,164 +1,205 @@
-//! A thread's turns in order, read one at a time.
+//! A thread's turns in order: all of them, a window of them, or those around one.
 
-use std::collections::HashSet;
-use std::sync::Arc;
 use std::vec;
 
-use turnrecord_core::harness::Session;
-use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId, time};
+use turnrecord_core::harness::Content;
+use turnrecord_core::lineage::{Located, Served, Weave};
+use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId, error};
 
-use crate::Progress;
-use crate::parallel::parallel_map;
-use crate::snapshot::{Snapshot, TurnReader};
+use crate::derived::served;
+use crate::progress::Progress;
+use crate::snapshot::{self, HeldJournals, Snapshot, id_range};
 use crate::store::Store;
 
-/// A session always reads by owner, revision and line. This orders other threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The order of a thread's turns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
-    /// As a conversation.
-    Time,
-    /// As appended, so that a reader who pages misses nothing that arrives late.
-    Journal,
+    /// As a conversation: messages by their times, and a session by its lines.
+    #[default]
+    Reading,
+    /// As they were recorded, so that a reader who pages misses nothing that arrives late.
+    Paging,
 }
 
-/// A sound turn of a thread, not yet loaded.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub stream: Arc<StreamId>,
-    pub offset: u64,
-    pub id: TurnId,
-    pub line: Option<u64>,
-    pub is_hidden: bool,
-    instant: Option<jiff::Timestamp>,
+/// Which part of a thread to read. The default is all of it.
+#[derive(Clone, Debug, Default)]
+pub struct ThreadOptions {
+    /// Start after this turn, or any copy of it. That needs the order for paging.
+    pub after: Option<String>,
+    /// Stop with this turn, likewise.
+    pub until: Option<String>,
+    /// At most this many turns.
+    pub limit: Option<usize>,
+    /// Only what this stream holds. For a session, that is one version.
+    pub stream: Option<String>,
+    /// The order, where neither `after` nor `until` is given.
+    pub order: Order,
 }
 
-/// The visible turns of a thread, each once.
+/// Where a stretch of turns lies in its thread. Positions count visible turns from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    /// How many the thread has.
+    pub total: usize,
+    /// The position of the first.
+    pub from: usize,
+    /// The position after the last.
+    pub to: usize,
+    /// How many follow, up to `until` or the end.
+    pub remaining: usize,
+}
+
+/// The visible turns of a thread, each line once, loaded one at a time. A compaction after it was
+/// opened changes nothing in it.
 pub struct Thread {
+    /// Its whole name.
     pub name: String,
-    /// Damaged journals that hold some of it.
+    /// Which of its turns these are.
+    pub window: Window,
+    /// For a session, the stream of the version that is current or was selected.
+    pub stream: Option<StreamId>,
+    /// The versions that differ from that one.
+    pub other_versions: Vec<StreamId>,
+    /// What may have held more of it.
     pub problems: Vec<Problem>,
-    entries: vec::IntoIter<Entry>,
-    reader: TurnReader,
-}
-
-impl Thread {
-    pub(crate) fn new(
-        view: &Snapshot<'_>,
-        name: String,
-        all: &[Entry],
-        chosen: Vec<Entry>,
-    ) -> Self {
-        let streams: HashSet<_> = all.iter().map(|entry| entry.stream.as_str()).collect();
-        let mut problems = view.problems();
-        problems.retain(|problem| streams.contains(problem.subject.as_str()));
-        Self { name, problems, entries: chosen.into_iter(), reader: TurnReader::new(view.record) }
-    }
-
-    /// How many turns are left.
-    pub fn remaining(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// The ids of the turns that are left.
-    pub fn ids(&self) -> impl Iterator<Item = TurnId> {
-        self.entries.as_slice().iter().map(|entry| entry.id)
-    }
-
-    /// The turn `ahead` places on, without moving.
-    pub fn peek(&mut self, ahead: usize) -> Result<Option<Turn<'static>>> {
-        let Some(entry) = self.entries.as_slice().get(ahead) else { return Ok(None) };
-        let turn =
-            self.reader.sound_at(&entry.stream, entry.offset)?.filter(|turn| turn.id() == entry.id);
-        let changed = || {
-            turnrecord_core::error!(
-                NotFound,
-                "stream {} was compacted while it was being read",
-                entry.stream
-            )
-        };
-        turn.map(|turn| Some(turn.into_owned())).ok_or_else(changed)
-    }
+    turns: vec::IntoIter<Located>,
+    journals: HeldJournals,
 }
 
 impl Iterator for Thread {
     type Item = Result<Turn<'static>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let turn = self.peek(0).transpose();
-        self.entries.next();
-        turn
+        Some(self.journals.load(&self.turns.next()?))
     }
 }
 
-/// The thread with this name or unique prefix. An unknown one is empty.
-pub fn thread(store: &Store, thread: &str, order: Order, progress: &Progress) -> Result<Thread> {
-    crate::snapshot::read(&store, progress, |view| {
-        let name = view.resolve_thread(thread)?;
-        let entries = view.entries(&name, order, progress)?;
-        let visible = entries.iter().filter(|entry| !entry.is_hidden).cloned().collect();
-        Ok(Thread::new(view, name, &entries, visible))
+pub fn thread(
+    store: &Store,
+    name: &str,
+    options: &ThreadOptions,
+    progress: &Progress,
+) -> Result<Thread> {
+    snapshot::read(store, progress, |snapshot| {
+        let name = snapshot.resolve_thread(name)?;
+        let mut view = snapshot.thread(&name, options.stream.as_deref())?;
+        // One stream only ever grows at its end, so its order needs no remembering. Nor is an order
+        // remembered that lacks damaged lines, or they would come last once mended.
+        let is_whole_thread = options.stream.is_none();
+        let mut served =
+            if is_whole_thread { served::load(&store.storage, &name) } else { Served::default() };
+        if view.weave.note_served(&mut served) && is_whole_thread && view.problems.is_empty() {
+            served::save(&store.storage, &name, &served);
+        }
+        if options.order == Order::Paging || options.after.is_some() || options.until.is_some() {
+            view.weave.order_for_paging();
+        } else {
+            view.weave.order_for_reading();
+        }
+
+        let bounds = Bounds {
+            snapshot,
+            thread: &name,
+            weave: &view.weave,
+            served: &served,
+            problems: &view.problems,
+        };
+        let total = view.weave.visible().count();
+        let from = bounds.position("after", options.after.as_deref())?.unwrap_or(0);
+        let end = bounds.position("until", options.until.as_deref())?.unwrap_or(total).max(from);
+        let to = end.min(from.saturating_add(options.limit.unwrap_or(usize::MAX)));
+        let turns: Vec<_> = view.weave.visible().take(to).skip(from).cloned().collect();
+        Ok(Thread {
+            name,
+            window: Window { total, from, to, remaining: end - to },
+            stream: view.stream,
+            other_versions: view.other_versions,
+            problems: view.problems,
+            journals: snapshot.hold(&turns)?,
+            turns: turns.into_iter(),
+        })
     })
 }
 
-impl Snapshot<'_> {
-    /// Every sound turn of `thread` once, hidden ones too.
-    pub(crate) fn entries(
-        &self,
-        thread: &str,
-        order: Order,
-        progress: &Progress,
-    ) -> Result<Vec<Entry>> {
-        let locations = self.index.in_thread(thread)?;
-        let runs: Vec<_> = locations
-            .chunk_by(|a, b| a.stream == b.stream)
-            .flat_map(|run| run.chunks(1024))
-            .collect();
-        progress.begin("read", locations.len() as u64);
-        let read = parallel_map(&runs, |run| {
-            progress.advance(run.len() as u64)?;
-            let (mut reader, stream) =
-                (TurnReader::new(self.record), Arc::new(run[0].stream.clone()));
-            let mut entries = Vec::with_capacity(run.len());
-            for location in *run {
-                let turn = reader
-                    .sound_at(&stream, location.offset)?
-                    .filter(|turn| turn.thread() == Some(thread));
-                entries.extend(turn.map(|turn| Entry {
-                    stream: stream.clone(),
-                    offset: location.offset,
-                    id: turn.id(),
-                    line: SessionLine::of(turn.json()).map(|line| line.number),
-                    is_hidden: self.tombstones.hides(&turn),
-                    instant: time::instant(turn.ts()),
-                }));
-            }
-            Ok(entries)
+struct Bounds<'b> {
+    snapshot: &'b Snapshot<'b>,
+    thread: &'b str,
+    weave: &'b Weave,
+    served: &'b Served,
+    problems: &'b [Problem],
+}
+
+impl Bounds<'_> {
+    /// How many visible turns come up to and including `id`. A forgotten turn still has a place.
+    fn position(&self, flag: &str, id: Option<&str>) -> Result<Option<usize>> {
+        let Some(id) = id else { return Ok(None) };
+        let tombstones = self.snapshot.tombstones()?;
+        let position = id_range(id).ok().and_then(|ids| {
+            self.weave.visible_through(&ids).or_else(|| {
+                let mut claims = tombstones.naming(ids);
+                claims.find_map(|erased| {
+                    self.weave.visible_before_erased(erased, self.thread, self.served)
+                })
+            })
         });
-        let mut entries = read.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        match Session::from_thread(thread) {
-            Some(session) => {
-                let revision = |entry: &Entry| {
-                    entry
-                        .stream
-                        .place_under(&session.stream_source)
-                        .map_or(u32::MAX, |(revision, _)| revision)
-                };
-                let key = |entry: &Entry| {
-                    (
-                        entry.line.is_none(),
-                        entry.stream.owner().to_owned(),
-                        revision(entry),
-                        entry.line,
-                    )
-                };
-                entries.sort_by_cached_key(key);
-            }
-            None if order == Order::Time => entries.sort_by_key(|entry| entry.instant),
-            None => {}
-        }
-        let mut seen = HashSet::with_capacity(entries.len());
-        entries.retain(|entry| seen.insert(entry.id));
-        Ok(entries)
+        let unknown = || {
+            let cause = self.problems.first().map(|problem| format!("; {}", problem.message));
+            error!(
+                NotFound,
+                "--{flag}: no turn {id} in thread {}{}",
+                self.thread,
+                cause.unwrap_or_default()
+            )
+        };
+        position.map(Some).ok_or_else(unknown)
     }
+}
+
+/// The turns that have text on either side of one.
+#[derive(Debug, Default)]
+pub struct Around {
+    /// Those before it, in order.
+    pub before: Vec<Turn<'static>>,
+    /// Those after it, in order.
+    pub after: Vec<Turn<'static>>,
+    /// What may have held more of the thread.
+    pub problems: Vec<Problem>,
+}
+
+pub fn around(
+    store: &Store,
+    (thread, id): (&str, TurnId),
+    reach: usize,
+    progress: &Progress,
+) -> Result<Around> {
+    snapshot::read(store, progress, |snapshot| {
+        let mut view = snapshot.thread(thread, None)?;
+        view.weave.order_for_reading();
+        let turns: Vec<_> = view.weave.visible().collect();
+        let Some(next @ 1..) = view.weave.visible_through(&(id..=id)) else {
+            return Ok(Around { problems: view.problems, ..Around::default() });
+        };
+        let mut journals = snapshot.hold(turns.iter().copied())?;
+        let mut before = first_with_text(turns[..next - 1].iter().rev(), reach, &mut journals)?;
+        before.reverse();
+        let after = first_with_text(turns[next..].iter(), reach, &mut journals)?;
+        Ok(Around { before, after, problems: view.problems })
+    })
+}
+
+fn first_with_text<'l>(
+    mut turns: impl Iterator<Item = &'l &'l Located>,
+    count: usize,
+    journals: &mut HeldJournals,
+) -> Result<Vec<Turn<'static>>> {
+    let mut found = Vec::new();
+    while found.len() < count
+        && let Some(located) = turns.next()
+    {
+        let turn = journals.load(located)?;
+        if !Content::of(turn.json()).parts().is_empty() {
+            found.push(turn);
+        }
+    }
+    Ok(found)
 }

@@ -1,136 +1,230 @@
-//! Checks every id, signature, consistency rule, object and journal.
+//! Checks every id, signature, consistency rule, object and journal, and that no line is missing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use turnrecord_core::turn::journal::Entry;
-use turnrecord_core::{Error, Problem, Result, StreamId, error, turn};
+use turnrecord_core::lineage::Numbering;
+use turnrecord_core::turn::body_ref;
+use turnrecord_core::turn::damage::Tail;
+use turnrecord_core::turn::journal::{Entry, damaged_last_line};
+use turnrecord_core::turn::line::SessionLine;
+use turnrecord_core::{Code, Error, ObjectRef, Problem, Result, StreamId, Turn, error, set_aside};
 
-use crate::Progress;
+use super::repair::repair;
+use crate::derived::index::Index;
 use crate::parallel::parallel_map;
-use crate::storage::lines::Line;
-use crate::storage::objects;
-use crate::storage::scan::JournalFile;
+use crate::progress::Progress;
+use crate::snapshot::{self, Snapshot, source_verdict};
+use crate::storage::{Line, Piece, missing_object};
 use crate::store::Store;
+use crate::transaction::Transaction;
 
+/// What a check of the whole record found.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verified {
     /// There is no fault.
     pub ok: bool,
+    /// How many streams were checked.
     pub streams: usize,
+    /// How many lines they have.
     pub turns: u64,
+    /// How many objects were checked.
     pub objects: usize,
+    /// What is damaged or missing.
     pub faults: Vec<Problem>,
-    /// What is kept on purpose, or mends itself: mail whose own signature fails, and torn tails.
+    /// What is kept on purpose, or mends itself: mail whose own signature fails, and a last line
+    /// that was never finished.
     pub notices: Vec<Problem>,
-    /// What `repair` did.
+    /// What repair did.
     pub repaired: Vec<String>,
 }
 
-enum Finding<'f> {
-    Fault(&'f StreamId, Error),
-    Notice(&'f StreamId, Error),
+/// A report, and the streams that repair should look at.
+type Checked = (Verified, BTreeSet<StreamId>);
+
+pub fn verify(store: &Store, progress: &Progress) -> Result<Verified> {
+    Ok(check(store, progress)?.0)
 }
 
-/// With `repair`, mends what it can and reports on the record as it then is.
-pub fn verify(store: &Store, repair: bool, progress: &Progress) -> Result<Verified> {
+pub fn verify_and_repair(store: &Store, progress: &Progress) -> Result<Verified> {
     store.layout.require_root()?;
-    let (report, faulty) = crate::ops::verify::check(&store, progress)?;
-    if !repair || (report.ok && report.notices.is_empty()) {
+    let transaction = Transaction::begin_exclusive(store, progress)?;
+    let (report, streams) = check(store, progress)?;
+    if streams.is_empty() {
         return Ok(report);
     }
-    let _exclusive = store.storage.lock_root(progress)?;
-    let (repaired, problems) = crate::ops::repair::repair(&store, &faulty, progress)?;
-    let (mut report, _) = crate::ops::verify::check(&store, progress)?;
+    let outcome = repair(&transaction, &streams);
+    let (repaired, problems) = transaction.commit(outcome)?;
+    let (mut report, _) = check(store, progress)?;
     report.faults.extend(problems);
     Ok(Verified { ok: report.faults.is_empty(), repaired, ..report })
 }
 
-/// The report, and the streams that it has something to say about.
-fn check(store: &Store, progress: &Progress) -> Result<(Verified, BTreeSet<StreamId>)> {
-    let catalog = store.storage.catalog()?;
-    let objects = store.storage.objects()?;
-    let checks = parallel_map(&objects, |object| {
-        progress.check().and_then(|()| store.storage.check_object(*object))
-    });
-    let damaged: Vec<_> = objects
-        .iter()
-        .zip(checks)
-        .filter_map(|(object, check)| Some((*object, check.err()?)))
-        .collect();
-    let files = store.storage.journal_files(&catalog);
-    let scan = store.storage.scan(&files, "verify", progress, |file, line| {
-        crate::ops::verify::check_line(&store, file, line, &damaged)
-    })?;
-
-    let mut report = Verified {
-        streams: files.len(),
-        turns: scan.lines,
-        objects: objects.len(),
-        ..Verified::default()
-    };
-    let mut faulty = BTreeSet::new();
-    report.faults = [catalog.problems, scan.problems].concat();
-    for finding in scan.found {
-        match finding {
-            Finding::Fault(stream, error) => {
-                report.faults.push(Problem::new(stream, &error));
-                faulty.insert(stream.clone());
-            }
-            Finding::Notice(stream, error) => report.notices.push(Problem::new(stream, &error)),
-        }
-    }
-    report.faults.extend(damaged.iter().map(|(object, error)| Problem::new(object, error)));
-    for file in files.iter().filter(|file| scan.torn.contains(&file.path)) {
-        let torn = error!(
-            CorruptJournal,
-            "the last line is torn; readers skip it, and its owner's next write removes it"
-        );
-        report.notices.push(Problem::new(&file.stream, &torn));
-        faulty.insert(file.stream.clone());
-    }
-    let beside_journals = store
-        .storage
-        .side_files()?
-        .into_iter()
-        .map(|file| file.path)
-        .filter(|path| !path.starts_with(store.layout.quarantine_folder()));
-    for path in
-        beside_journals.chain(store.storage.object_files()?.into_iter().map(|(path, _)| path))
-    {
-        if path.to_string_lossy().contains(".sync-conflict-") {
-            let conflict = error!(
-                Diverged,
-                "a Syncthing conflict copy: two machines wrote this file; compare and then remove it"
-            );
-            report.faults.push(Problem::new(path.display(), &conflict));
-        }
-    }
-    report.ok = report.faults.is_empty();
-    Ok((report, faulty))
+fn check(store: &Store, progress: &Progress) -> Result<Checked> {
+    store.layout.require_root()?;
+    // The index is only derived, so a record that cannot be written is no less sound for it.
+    let _ = Index::of(&store.storage).drop_if_damaged(progress);
+    snapshot::read(store, progress, check_snapshot)
 }
 
-fn check_line<'f>(
-    store: &Store,
-    file: &'f JournalFile,
-    line: Line<'_>,
-    damaged: &[(turnrecord_core::ObjectRef, Error)],
-) -> Option<Finding<'f>> {
-    let place = |error: Error| error.about(format_args!("{}, byte {}", file.stream, line.offset));
-    let turn = match Entry::read(line.bytes) {
-        Entry::Turn(turn) => turn,
-        other => return other.fault().map(|fault| Finding::Fault(&file.stream, place(fault))),
+fn check_snapshot(snapshot: &Snapshot<'_>) -> Result<Checked> {
+    let storage = &snapshot.store.storage;
+    let (objects, files) = (storage.objects()?, storage.journal_files(&snapshot.catalog));
+    let mut report = Verified {
+        streams: files.len(),
+        objects: objects.len(),
+        faults: snapshot.catalog.problems(),
+        ..Verified::default()
     };
-    let object_fault = turn::body_ref(turn.json()).and_then(|object| {
-        match damaged.iter().find(|(bad, _)| *bad == object) {
-            Some((_, error)) => Some(error.clone()),
-            None => (!store.storage.has_object(object)).then(|| objects::missing(object)),
-        }
+    set_aside(
+        snapshot.store.settings.check_format(),
+        storage.layout.root().display(),
+        &mut report.faults,
+    )?;
+
+    let checks = parallel_map(&objects, |object| {
+        snapshot.progress.check().and_then(|()| storage.check_object(*object))
     });
-    match object_fault {
-        Some(fault) => Some(Finding::Fault(&file.stream, place(fault))),
-        None => crate::snapshot::source_verdict(&store, &turn)
-            .failure()
-            .map(|failure| Finding::Notice(&file.stream, place(failure.about(turn.id())))),
+    let mut damaged_objects = HashMap::new();
+    for (object, check) in objects.into_iter().zip(checks) {
+        // One that has gone since it was listed is a fault only if a turn needs it.
+        if let Some(error) = check.err().filter(|error| error.code() != Code::MissingObject) {
+            report.faults.push(Problem::new(object, &error));
+            damaged_objects.insert(object, error);
+        }
     }
+
+    let pieces =
+        storage.scan(&files, ("verify", snapshot.progress), &mut report.faults, |piece| {
+            PieceCheck::of(snapshot, piece, &damaged_objects)
+        })?;
+    let (mut to_repair, mut sessions) =
+        (BTreeSet::new(), BTreeMap::<_, (String, Numbering)>::new());
+    for piece in pieces {
+        report.turns += piece.lines;
+        if !piece.faults.is_empty() || piece.has_tail {
+            to_repair.insert(piece.stream.clone());
+        }
+        report.faults.extend(piece.faults);
+        report.notices.extend(piece.notices);
+        if let Some(thread) = piece.thread {
+            sessions
+                .entry(piece.stream)
+                .or_insert((thread, Numbering::default()))
+                .1
+                .extend(piece.numbering);
+        }
+    }
+    let numberings =
+        sessions.iter().map(|(stream, (thread, numbering))| (*stream, thread.as_str(), numbering));
+    let lacking =
+        set_aside(snapshot.versions_that_lack_lines(numberings), "tombstones", &mut report.faults)?;
+    for version in lacking.unwrap_or_default() {
+        to_repair.insert(version.stream().clone());
+        report.faults.extend(
+            version.problems.into_iter().filter(|problem| problem.code == Code::MissingLines),
+        );
+    }
+    report.faults.extend(conflict_copies(snapshot)?);
+    report.ok = report.faults.is_empty();
+    Ok((report, to_repair))
+}
+
+fn conflict_copies(snapshot: &Snapshot<'_>) -> Result<Vec<Problem>> {
+    let storage = &snapshot.store.storage;
+    let mut paths: Vec<_> =
+        storage.side_files(|_| true)?.into_iter().map(|file| file.path).collect();
+    paths.retain(|path| !path.starts_with(storage.layout.quarantine_folder()));
+    paths.extend(storage.object_files()?.into_iter().map(|file| file.path));
+    paths.retain(|path| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().contains(".sync-conflict-"))
+    });
+    let conflict = error!(
+        Diverged,
+        "a Syncthing conflict copy: two machines wrote this file; compare and then remove it"
+    );
+    Ok(paths.iter().map(|path| Problem::new(path.display(), &conflict)).collect())
+}
+
+/// What one piece of a journal was found to hold.
+struct PieceCheck<'f> {
+    stream: &'f StreamId,
+    lines: u64,
+    faults: Vec<Problem>,
+    notices: Vec<Problem>,
+    has_tail: bool,
+    /// For a session's stream, its thread and the numbers of its lines.
+    thread: Option<String>,
+    numbering: Numbering,
+}
+
+impl<'f> PieceCheck<'f> {
+    fn of(
+        snapshot: &Snapshot<'_>,
+        piece: &Piece<'f>,
+        damaged_objects: &HashMap<ObjectRef, Error>,
+    ) -> Result<Self> {
+        let mut check = Self {
+            stream: &piece.file.stream,
+            lines: 0,
+            faults: Vec::new(),
+            notices: Vec::new(),
+            has_tail: piece.is_last() && piece.journal.has_tail(),
+            thread: None,
+            numbering: Numbering::default(),
+        };
+        piece.each_line(|line| check.add_line(snapshot, line, damaged_objects))?;
+        if check.has_tail && piece.journal.tail()? == Some(Tail::Damaged) {
+            check.faults.push(Problem::new(check.stream, &damaged_last_line(piece.journal.end)));
+        } else if check.has_tail {
+            let torn = error!(
+                CorruptJournal,
+                "the last line is torn; readers skip it, and its owner's next write replaces it"
+            );
+            check.notices.push(Problem::new(check.stream, &torn));
+        }
+        Ok(check)
+    }
+
+    fn add_line(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        line: Line<'_>,
+        damaged_objects: &HashMap<ObjectRef, Error>,
+    ) {
+        self.lines += 1;
+        let stream = self.stream;
+        let at_line = |error: Error| {
+            Problem::new(stream, &error.about(format_args!("{stream}, byte {}", line.offset)))
+        };
+        let turn = match Entry::read(line.bytes) {
+            Entry::Turn(turn) => turn,
+            other => return self.faults.extend(other.fault().map(at_line)),
+        };
+        if let Some(line) = SessionLine::of(turn.json()) {
+            self.numbering.push(line.number);
+            if self.thread.is_none() {
+                self.thread = turn.thread().map(str::to_owned);
+            }
+        }
+        if let Some(fault) = object_fault(snapshot, &turn, damaged_objects) {
+            self.faults.push(at_line(fault));
+        } else if let Some(failure) = source_verdict(&snapshot.store.storage, &turn).failure() {
+            self.notices.push(at_line(failure.about(turn.id())));
+        }
+    }
+}
+
+fn object_fault(
+    snapshot: &Snapshot<'_>,
+    turn: &Turn<'_>,
+    damaged_objects: &HashMap<ObjectRef, Error>,
+) -> Option<Error> {
+    let object = body_ref(turn.json())?;
+    if let Some(error) = damaged_objects.get(&object) {
+        return Some(error.clone());
+    }
+    // A forgotten turn's object is erased before the turn, and never sent to a new replica.
+    let is_forgotten = || snapshot.tombstones().is_ok_and(|tombstones| tombstones.hides(turn));
+    (!snapshot.store.storage.has_object(object) && !is_forgotten()).then(|| missing_object(object))
 }

@@ -1,114 +1,295 @@
-//! Reading the record as it is now: verified, each turn once, and with tombstones applied.
+//! A consistent view of the record, for reading.
+//!
+//! A [`Snapshot`] fixes which journals exist, and loads the tombstones and the index for exactly
+//! those, when first asked. It takes no lock. If a compaction or a repair takes a journal away
+//! meanwhile, whatever touches it fails with `Code::Changed`, and [`read`] starts again on a new
+//! snapshot. So a read never gives half of one state and half of another.
+//!
+//! A snapshot is also what core's `lineage` reads journals through, and the one way to it.
 
-pub mod streams;
+mod damage;
+mod lookup;
+mod threads;
+mod turns;
 
-use turnrecord_core::keys::Status;
-use turnrecord_core::messages::aweb;
-use turnrecord_core::trust::tombstone::Tombstones;
-use turnrecord_core::{Code, Json, Problem, Result, StreamId, Turn, catch_panic, turn};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread;
+use std::time::Duration;
 
-use crate::Progress;
-use crate::derived::index::{IndexReader, is_index_fault};
-use crate::parallel::join;
-use crate::storage::catalog::Catalog;
-use crate::storage::journal::JournalLines;
+use turnrecord_core::harness::Session;
+use turnrecord_core::lineage::{self, Journals, Outline, Versions};
+use turnrecord_core::trust::Tombstones;
+use turnrecord_core::turn::journal::Lines;
+use turnrecord_core::{Code, Error, Problem, Result, StreamId, error};
+
+pub use self::damage::add_new_subjects;
+pub use self::lookup::id_range;
+pub use self::threads::select_version;
+pub use self::turns::{HeldJournals, source_status, source_verdict};
+use crate::derived::TombstoneCache;
+use crate::derived::index::{Index, IndexReader, Manifest, Start};
+use crate::parallel::{join, parallel_map};
+use crate::progress::Progress;
+use crate::storage::{Catalog, FileState, Journal, pieces_of};
 use crate::store::Store;
 
-/// One consistent look at the record.
-pub(crate) struct Snapshot<'r> {
-    pub record: &'r Store,
-    pub catalog: Catalog,
-    pub tombstones: Tombstones,
-    pub index: IndexReader,
-}
+/// A read starts again at most this often. Each time, some journal was really replaced.
+const MAX_ATTEMPTS: u32 = 50;
+/// The pause grows with each attempt, so that a read outlasts a compaction of many streams.
+const PAUSE_STEP: Duration = Duration::from_millis(10);
 
-/// Runs `read` on a fresh view. If the index fails it, the index is rebuilt and it runs again.
-pub(crate) fn read<T>(
+/// Runs `work` on a fresh snapshot, and again for as long as the record changes under it. If the
+/// index fails it, the index is built anew.
+pub fn read<T>(
     store: &Store,
     progress: &Progress,
-    read: impl Fn(&Snapshot<'_>) -> Result<T>,
+    work: impl FnMut(&Snapshot<'_>) -> Result<T>,
 ) -> Result<T> {
-    let attempt = |trust_index: bool| {
-        // Listing the journals takes most of a search, so the caches load meanwhile.
+    read_again(progress, |start| Snapshot::with_caches(store, start, progress), work)
+}
+
+/// As [`read`], on a snapshot of only the generations of `name`.
+pub fn read_generations<T>(
+    store: &Store,
+    name: &StreamId,
+    work: impl FnMut(&Snapshot<'_>) -> Result<T>,
+) -> Result<T> {
+    let progress = Progress::default();
+    read_again(&progress, |_| Snapshot::of_generations(store, name, &progress), work)
+}
+
+fn read_again<'s, T>(
+    progress: &Progress,
+    take_snapshot: impl Fn(Start) -> Result<Snapshot<'s>>,
+    mut work: impl FnMut(&Snapshot<'_>) -> Result<T>,
+) -> Result<T> {
+    let (mut attempts, mut index_failures) = (0, 0);
+    loop {
+        // The first failure may only be a merge that took a segment from under us.
+        let start = if index_failures < 2 { Start::Committed } else { Start::Scratch };
+        let snapshot = take_snapshot(start)?;
+        let outcome =
+            work(&snapshot).and_then(|value| snapshot.confirm_missing_lines().map(|()| value));
+        match outcome.as_ref().map_err(Error::code) {
+            Err(Code::Changed) if attempts < MAX_ATTEMPTS => {
+                progress.check()?;
+                thread::sleep(PAUSE_STEP * attempts);
+                attempts += 1;
+            }
+            Err(Code::Index) if start == Start::Committed => index_failures += 1,
+            _ => return outcome,
+        }
+    }
+}
+
+/// The record at one moment.
+pub struct Snapshot<'s> {
+    pub store: &'s Store,
+    pub catalog: Catalog,
+    pub progress: &'s Progress,
+    /// The catalog has only one stream's generations, so tombstones need a full one.
+    is_partial: bool,
+    loaded_cache: Mutex<Option<TombstoneCache>>,
+    loaded_manifest: Mutex<Option<(Start, Manifest)>>,
+    /// With the damage that their own streams have.
+    tombstones: OnceLock<Result<(Arc<Tombstones>, Vec<Problem>)>>,
+    index: OnceLock<Result<IndexReader>>,
+    /// Which file each journal was when it was first opened.
+    inodes: Mutex<HashMap<StreamId, u64>>,
+    found_missing_lines: AtomicBool,
+}
+
+fn take<T>(slot: &Mutex<Option<T>>) -> Option<T> {
+    slot.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
+impl<'s> Snapshot<'s> {
+    /// The record as it is now. For a transaction, under whose lock no journal is taken away.
+    pub fn take(store: &'s Store, progress: &'s Progress) -> Result<Self> {
+        Ok(Self::of(store, store.storage.catalog()?, progress))
+    }
+
+    /// Only the generations of `name`, which is quicker in a large record.
+    pub fn of_generations(
+        store: &'s Store,
+        name: &StreamId,
+        progress: &'s Progress,
+    ) -> Result<Self> {
+        let catalog = store.storage.catalog_of(name.generation().0)?;
+        Ok(Self { is_partial: true, ..Self::of(store, catalog, progress) })
+    }
+
+    /// For a replica whose caches and settings are not to be trusted.
+    pub fn with_tombstones(
+        store: &'s Store,
+        catalog: Catalog,
+        tombstones: Tombstones,
+        progress: &'s Progress,
+    ) -> Self {
+        Self {
+            tombstones: Ok((tombstones.into(), Vec::new())).into(),
+            ..Self::of(store, catalog, progress)
+        }
+    }
+
+    fn with_caches(store: &'s Store, start: Start, progress: &'s Progress) -> Result<Self> {
         let caches = || {
-            (store.derived.cached_ledger(), trust_index.then(|| store.derived.committed_index()))
+            let manifest = match start {
+                Start::Committed => Index::of(&store.storage).manifest(),
+                Start::Scratch => Manifest::default(),
+            };
+            (TombstoneCache::load(&store.storage), manifest)
         };
-        let ((ledger, manifest), catalog) = join(caches, || store.storage.catalog());
-        let catalog = catalog?;
-        let tombstones = store
-            .derived
-            .refresh_ledger(ledger, &catalog, progress)?
-            .into_tombstones(store.settings.authority()?);
-        catch_panic(|| {
-            read(&Snapshot {
-                record: store,
-                index: store.derived.index_snapshot(&catalog, manifest, progress)?,
-                catalog,
-                tombstones,
-            })
+        // Listing the journals takes most of a search, so the caches load meanwhile.
+        let ((cache, manifest), snapshot) = join(caches, || Self::take(store, progress));
+        Ok(Self {
+            loaded_cache: Some(cache).into(),
+            loaded_manifest: Some((start, manifest)).into(),
+            ..snapshot?
         })
-    };
-    // The first failure may only be a merge that took a segment from under us.
-    let outcome = attempt(true)
-        .or_else(|error| if is_index_fault(&error) { attempt(true) } else { Err(error) });
-    outcome.or_else(|error| if is_index_fault(&error) { attempt(false) } else { Err(error) })
-}
-
-/// The status of `turn`'s source signature, if it has one.
-pub fn source_status(store: &Store, turn: &Turn<'_>) -> Option<Status> {
-    aweb::is_signed(turn.json()).then(|| crate::snapshot::source_verdict(&store, turn).status)
-}
-
-pub(crate) fn source_verdict(store: &Store, turn: &Turn<'_>) -> aweb::Verdict {
-    let envelope = turn::body_ref(turn.json()).filter(|_| aweb::is_signed(turn.json()));
-    aweb::turn_verdict(
-        turn.json(),
-        envelope.and_then(|object| store.storage.get_object(object).ok()).as_deref(),
-    )
-}
-
-impl Snapshot<'_> {
-    pub fn problems(&self) -> Vec<Problem> {
-        self.index.manifest.problems(&self.record.derived, &self.catalog)
-    }
-}
-
-/// Reads turns by offset, keeping the last journal open.
-pub(crate) struct TurnReader {
-    record: Store,
-    open: Option<(StreamId, Option<JournalLines>)>,
-}
-
-impl TurnReader {
-    pub fn new(record: &Store) -> Self {
-        Self { record: record.clone(), open: None }
     }
 
-    /// The turn at `offset`, if it is sound and the object that it refers to is not damaged.
-    /// It may still be hidden.
-    pub fn sound_at(&mut self, stream: &StreamId, offset: u64) -> Result<Option<Turn<'_>>> {
-        let (_, lines) = match self.open.take().filter(|(open, _)| open == stream) {
-            Some(open) => self.open.insert(open),
-            None => self.open.insert((
-                stream.clone(),
-                self.record.storage.journal(stream)?.map(|journal| journal.lines()),
-            )),
+    fn of(store: &'s Store, catalog: Catalog, progress: &'s Progress) -> Self {
+        Self {
+            store,
+            catalog,
+            progress,
+            is_partial: false,
+            loaded_cache: Mutex::default(),
+            loaded_manifest: Mutex::default(),
+            tombstones: OnceLock::new(),
+            index: OnceLock::new(),
+            inodes: Mutex::default(),
+            found_missing_lines: AtomicBool::new(false),
+        }
+    }
+
+    pub fn tombstones(&self) -> Result<&Tombstones> {
+        Ok(&self.tombstones_and_problems()?.0)
+    }
+
+    /// The tombstones, for a writer that needs them for longer than a snapshot lasts.
+    pub fn shared_tombstones(&self) -> Result<Arc<Tombstones>> {
+        Ok(self.tombstones_and_problems()?.0.clone())
+    }
+
+    fn tombstones_and_problems(&self) -> Result<&(Arc<Tombstones>, Vec<Problem>)> {
+        let load = || {
+            let storage = &self.store.storage;
+            let mut cache =
+                take(&self.loaded_cache).unwrap_or_else(|| TombstoneCache::load(storage));
+            let whole = if self.is_partial { &storage.catalog()? } else { &self.catalog };
+            cache.catch_up(storage, whole, self.progress)?;
+            cache.save(storage);
+            let problems = cache.problems();
+            Ok((cache.into_tombstones(self.store.settings.authority()?).into(), problems))
         };
-        let line = lines.as_mut().map(|lines| lines.at(offset)).transpose()?.flatten();
-        let is_damaged = |object| {
-            self.record
-                .storage
-                .check_object(object)
-                .is_err_and(|error| error.code() == Code::CorruptObject)
+        self.tombstones.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn index(&self) -> Result<&IndexReader> {
+        let open = || {
+            let index = Index::of(&self.store.storage);
+            let loaded =
+                take(&self.loaded_manifest).unwrap_or_else(|| (Start::Committed, index.manifest()));
+            index.reader(&self.catalog, loaded, self.progress)
         };
-        Ok(line
-            .and_then(|line| Turn::parse(line.bytes).ok())
-            .filter(|turn| !turn::body_ref(turn.json()).is_some_and(is_damaged)))
+        self.index.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    /// Opens the journal of `stream`, which may since have grown but must not have been replaced.
+    pub fn journal(&self, stream: &StreamId) -> Result<Journal> {
+        let changed =
+            || error!(Changed, "stream {stream} was compacted or mended while it was being read");
+        let journal = self.store.storage.journal(stream)?.ok_or_else(changed)?;
+        let mut inodes = self.inodes.lock().unwrap_or_else(PoisonError::into_inner);
+        if *inodes.entry(stream.clone()).or_insert(journal.inode) != journal.inode {
+            return Err(changed());
+        }
+        drop(inodes);
+        if let Some(Ok(index)) = self.index.get()
+            && let Some(indexed) = index.manifest.journals.get(stream)
+            && !index.manifest.unreadable.iter().any(|problem| problem.subject == stream.as_str())
+            && !journal.continues(&indexed.position)?
+        {
+            return Err(changed());
+        }
+        Ok(journal)
+    }
+
+    /// The stream that `name` means.
+    pub fn current_generation(&self, name: &StreamId) -> Result<StreamId> {
+        // With one generation out of sight, another would pass for the only one.
+        let is_related = |other: &StreamId| other == name || other.may_succeed(name);
+        if let Some((_, problem)) =
+            self.catalog.unreadable.iter().find(|(other, _)| is_related(other))
+        {
+            return Err(problem.to_error());
+        }
+        lineage::current_generation(self, name)
+    }
+
+    /// The versions of `session`, if it has any.
+    pub fn versions(&self, session: &Session) -> Result<Option<Versions>> {
+        let versions = Versions::read(self, session)?;
+        if versions.iter().flat_map(Versions::all).any(|version| !version.missing.is_empty()) {
+            self.found_missing_lines.store(true, Ordering::Relaxed);
+        }
+        Ok(versions)
+    }
+
+    /// A writer notes a gap in a tombstone before it makes one. A read that overlaps it can see
+    /// the gap and not the tombstone, so missing lines count only if no tombstone has come since.
+    fn confirm_missing_lines(&self) -> Result<()> {
+        if self.found_missing_lines.load(Ordering::Relaxed) {
+            let now = Self::take(self.store, self.progress)?;
+            if now.tombstones()?.claims().len() != self.tombstones()?.claims().len() {
+                return Err(error!(
+                    Changed,
+                    "tombstones were written while the record was being read"
+                ));
+            }
+        }
+        Ok(())
     }
 }
 
-/// The turn on `line`, if it is sound and `tombstones` hide it.
-pub(crate) fn hidden_turn<'l>(line: &'l [u8], tombstones: &Tombstones) -> Option<Turn<'l>> {
-    let json = Json::parse_bytes(line).ok().filter(|json| tombstones.may_hide(json))?;
-    Turn::accept(json).ok().filter(|turn| tombstones.hides(turn))
+impl Journals for Snapshot<'_> {
+    type State = FileState;
+
+    fn streams(&self) -> &BTreeMap<StreamId, FileState> {
+        &self.catalog.journals
+    }
+
+    fn lines(&self, stream: &StreamId) -> Result<impl Lines> {
+        self.journal(stream)?.stored_lines()
+    }
+
+    fn tombstones(&self) -> Result<&Tombstones> {
+        Snapshot::tombstones(self)
+    }
+
+    fn outline(&self, stream: &StreamId, thread: &str) -> Result<Outline> {
+        /// Small enough that both cores share an ordinary session.
+        const PIECE_BYTES: u64 = 512 << 10;
+        let (journal, tombstones) = (self.journal(stream)?, self.tombstones()?);
+        let stream = Arc::new(stream.clone());
+        let pieces: Vec<_> = pieces_of(0..journal.end, PIECE_BYTES).collect();
+        let parts = parallel_map(&pieces, |piece| {
+            let (mut lines, mut outline) = (journal.lines_in(piece)?, Outline::default());
+            while let Some(line) = lines.next()? {
+                self.progress.check()?;
+                outline.add((&stream, line.offset), line.bytes, thread, tombstones);
+            }
+            Ok::<_, Error>(outline)
+        });
+        let mut outline =
+            Outline { tail: journal.tail()?.map(|tail| (journal.end, tail)), ..Outline::default() };
+        for part in parts {
+            outline.extend(part?);
+        }
+        Ok(outline)
+    }
 }

@@ -6,37 +6,34 @@ use std::fs::{self, DirEntry};
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{HARNESSES, Harness, Root, Session, transcript_stem};
+use turnrecord_core::harness::{self, Harness, Session, transcript_stem};
 use turnrecord_core::trust::ignore::Ignore;
-use turnrecord_core::{Problem, Result, error, harness, set_aside};
+use turnrecord_core::{Problem, Result, error, set_aside};
 
-use crate::Environment;
+use super::roots::TranscriptRoot;
+use crate::config::Environment;
 use crate::derived::cursors::SourceState;
-use crate::fs::{At as _, entries, not_regular};
-
-/// A folder of one harness's transcripts, or a single transcript.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TranscriptRoot {
-    pub source: String,
-    pub path: PathBuf,
-}
+use crate::fs::{At as _, entries, folder_of, not_regular};
 
 /// A transcript that is not ignored.
 pub struct TranscriptFile {
+    /// The harness that wrote it.
     pub harness: &'static dyn Harness,
+    /// Its session's id.
     pub id: String,
+    /// Where it lies.
     pub path: PathBuf,
-    pub state: SourceState,
+    pub(crate) state: SourceState,
 }
 
 impl TranscriptFile {
+    /// Its session.
     pub fn session(&self) -> Session {
         Session::new(self.harness, &self.id)
     }
 
-    pub fn key(&self) -> Cow<'_, str> {
+    /// What its cursor is filed under.
+    pub(crate) fn key(&self) -> Cow<'_, str> {
         self.path.to_string_lossy()
     }
 }
@@ -48,52 +45,6 @@ pub struct Discovery {
     /// The source of each ignored file.
     pub ignored: Vec<&'static str>,
     pub problems: Vec<Problem>,
-}
-
-impl Environment {
-    /// Where the harnesses keep transcripts on this machine, whether or not the folders exist yet.
-    pub fn transcript_roots(&self) -> Result<Vec<TranscriptRoot>> {
-        let mut roots = Vec::new();
-        for harness in HARNESSES {
-            for root in harness.roots() {
-                for path in self.folders_of(*root)? {
-                    let root = TranscriptRoot { source: harness.source().to_owned(), path };
-                    if !roots.contains(&root) {
-                        roots.push(root);
-                    }
-                }
-            }
-        }
-        Ok(roots)
-    }
-
-    pub(crate) fn folders_of(&self, root: Root) -> Result<Vec<PathBuf>> {
-        let home = self.home()?;
-        Ok(match root {
-            Root::Home(path) => vec![home.join(path)],
-            Root::Variable { name, path } => {
-                self.path(name).map(|folder| folder.join(path)).into_iter().collect()
-            }
-            Root::EachInHome { prefix, path } => {
-                let named = entries(&home)?
-                    .into_iter()
-                    .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
-                named
-                    .map(|entry| entry.path())
-                    .filter(|folder| folder.is_dir())
-                    .map(|folder| folder.join(path))
-                    .collect()
-            }
-        })
-    }
-
-    pub fn compile_ignore(&self, patterns: Vec<String>) -> Result<Ignore> {
-        Ignore::new(patterns, &self.home().unwrap_or_default().to_string_lossy())
-    }
-
-    pub fn comm_log_folder(&self) -> Result<PathBuf> {
-        Ok(self.home()?.join(".config/aw/logs"))
-    }
 }
 
 /// The transcripts under `roots`, whatever any ignore list says.
@@ -188,7 +139,7 @@ impl Walk<'_> {
                 return Ok(());
             };
             let real = fs::canonicalize(&path).at(&path)?;
-            if fs::canonicalize(crate::fs::folder_of(&path)).at(&path)?.starts_with(&real) {
+            if fs::canonicalize(folder_of(&path)).at(&path)?.starts_with(&real) {
                 return Err(error!(Io, "{}: a symlink loop", path.display()));
             }
             if !self.visited.insert((target.dev(), target.ino())) {

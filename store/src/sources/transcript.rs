@@ -1,31 +1,16 @@
 //! Reads a transcript's finished lines, with the number and timestamp that each turn gets.
 
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt as _;
-use std::sync::Arc;
-
-use rustix::fs::OFlags;
-use serde::{Deserialize, Serialize};
-use turnrecord_core::Result;
+use turnrecord_core::plan::capture::Recheck;
 use turnrecord_core::turn::journal::Lines;
-use turnrecord_core::turn::line::{MAX_TRANSCRIPT_LINE, RawLine};
-use xxhash_rust::xxh3::xxh3_64;
+use turnrecord_core::turn::line::{RawLine, is_complete};
+use turnrecord_core::{Result, harness};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::Progress;
-use crate::fs::At as _;
-use crate::sources::discover::TranscriptFile;
-use crate::storage::lines::{LineReader, Source};
-
-/// How far a transcript was read, with enough to notice that what was read has changed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Place {
-    pub lines: u64,
-    /// The stamp that the next line takes if it has none.
-    pub ts: Option<String>,
-    first_hash: u64,
-    last_hash: u64,
-    last_offset: u64,
-}
+use super::discover::TranscriptFile;
+use super::file::SourceFile;
+use crate::derived::cursors::Place;
+use crate::progress::Progress;
+use crate::storage::LineReader;
 
 /// A line as its turn needs it.
 pub struct Stamped<'t> {
@@ -35,29 +20,36 @@ pub struct Stamped<'t> {
     pub bytes: &'t [u8],
 }
 
-pub struct Transcript<'j> {
-    reader: LineReader,
+pub struct Transcript<'p> {
+    reader: LineReader<SourceFile>,
     pub place: Place,
     /// A last line was left for its writer to finish.
     pub waits: bool,
     /// The furthest offset counted as progress.
     counted: u64,
-    progress: &'j Progress,
+    progress: &'p Progress,
 }
 
-impl<'j> Transcript<'j> {
-    pub fn open(file: &TranscriptFile, progress: &'j Progress) -> Result<Self> {
-        // Non-blocking, in case a FIFO has taken the file's place since it was found.
-        let handle = OpenOptions::new()
-            .read(true)
-            .custom_flags(OFlags::NONBLOCK.bits() as i32)
-            .open(&file.path);
-        let handle = Arc::new(handle.at(&file.path)?);
-        let (source, end) = match file.path.extension() {
-            Some(extension) if extension == "zst" => (Source::Compressed(handle, None), u64::MAX),
-            _ => (Source::Plain(handle), file.state.length()),
-        };
-        let reader = LineReader::new(source, &file.path, 0..end, MAX_TRANSCRIPT_LINE);
+impl TranscriptFile {
+    /// Opens the file and reads it as far as the first working folder that it records.
+    pub fn working_folder(&self, progress: &Progress) -> Result<Option<String>> {
+        let mut transcript = Transcript::open(self, progress)?;
+        while let Some(line) = transcript.next_line()? {
+            let line = RawLine::new(line);
+            let records = harness::records(line.text());
+            if let Some(folder) =
+                records.iter().find_map(|record| self.harness.working_folder(record))
+            {
+                return Ok(Some(folder.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<'p> Transcript<'p> {
+    pub fn open(file: &TranscriptFile, progress: &'p Progress) -> Result<Self> {
+        let reader = SourceFile::lines(&file.path, file.state.length())?;
         Ok(Self { reader, place: Place::default(), waits: false, counted: 0, progress })
     }
 
@@ -66,20 +58,27 @@ impl<'j> Transcript<'j> {
         self.place = Place::default();
     }
 
-    /// Goes on from `place`. False if its first or last line is no longer what it was.
-    pub fn resume(&mut self, place: &Place) -> Result<bool> {
+    /// Goes on from `place`. False if `recheck` finds that what came before it has changed.
+    pub fn resume(&mut self, place: &Place, recheck: Recheck) -> Result<bool> {
         self.rewind();
-        for (offset, hash) in [(0, place.first_hash), (place.last_offset, place.last_hash)]
-            .into_iter()
-            .filter(|_| place.lines > 0)
-        {
-            self.reader.seek(offset);
-            if self.next_line()?.map(xxh3_64) != Some(hash) {
-                return Ok(false);
+        let is_unchanged = match recheck {
+            _ if place.lines == 0 => true,
+            Recheck::Everything => {
+                while self.place.lines < place.lines && self.next_line()?.is_some() {}
+                (self.place.lines, self.place.hash) == (place.lines, place.hash)
             }
-        }
+            Recheck::Ends => {
+                self.line_hashes_to(0, place.first_hash)?
+                    && self.line_hashes_to(place.last_offset, place.last_hash)?
+            }
+        };
         self.place = place.clone();
-        Ok(true)
+        Ok(is_unchanged)
+    }
+
+    fn line_hashes_to(&mut self, offset: u64, hash: u64) -> Result<bool> {
+        self.reader.seek(offset);
+        Ok(self.next_line()?.is_some() && self.place.last_hash == hash)
     }
 
     /// Looks ahead for the first stamp, which the lines before it take. False if there is none.
@@ -89,7 +88,7 @@ impl<'j> Transcript<'j> {
             let Some(line) = self.next_line()? else { return Ok(false) };
             place.ts = RawLine::new(line).stamp();
         }
-        Ok(place.lines == self.place.lines || self.resume(&place)?)
+        Ok(place.lines == self.place.lines || self.resume(&place, Recheck::Ends)?)
     }
 
     /// The next line, once [`Self::find_first_stamp`] has succeeded.
@@ -99,31 +98,31 @@ impl<'j> Transcript<'j> {
         }
         let bytes = self.reader.current().bytes;
         let line = RawLine::new(bytes);
-        self.place.ts = line.stamp().or(self.place.ts.take());
-        Ok(Some(Stamped {
-            number: self.place.lines,
-            ts: self.place.ts.as_deref().unwrap_or_default(),
-            line,
-            bytes,
-        }))
+        if let Some(stamp) = line.stamp() {
+            self.place.ts = Some(stamp);
+        }
+        let ts = self.place.ts.as_deref().unwrap_or_default();
+        Ok(Some(Stamped { number: self.place.lines, ts, line, bytes }))
     }
 }
 
 impl Lines for Transcript<'_> {
     fn next_line(&mut self) -> Result<Option<&[u8]>> {
         let Some(line) = self.reader.next()? else { return Ok(None) };
-        if !line.is_terminated && !turnrecord_core::turn::line::is_complete(line.bytes) {
+        if !line.is_terminated && !is_complete(line.bytes) {
             self.waits = true;
             return Ok(None);
         }
         let end = line.offset + line.length();
         self.progress.advance(end.saturating_sub(self.counted))?;
         self.counted = self.counted.max(end);
-        self.place.lines += 1;
-        self.place.last_offset = line.offset;
-        self.place.last_hash = xxh3_64(line.bytes);
+        let place = &mut self.place;
+        place.lines += 1;
+        place.last_offset = line.offset;
+        place.last_hash = xxh3_64(line.bytes);
+        place.hash = xxh3_64_with_seed(&place.last_hash.to_le_bytes(), place.hash);
         if line.offset == 0 {
-            self.place.first_hash = self.place.last_hash;
+            place.first_hash = place.last_hash;
         }
         Ok(Some(line.bytes))
     }

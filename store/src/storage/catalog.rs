@@ -1,26 +1,28 @@
-//! Which streams exist, and which of them a name or a session means.
+//! Which journals exist.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 
 use rustix::fs::{AtFlags, FileType};
-use turnrecord_core::harness::Session;
-use turnrecord_core::{Problem, Result, StreamId, set_aside};
+use turnrecord_core::{Problem, Result, StreamId};
 
+use super::Storage;
+use super::disk::Access;
+use super::journal::FileState;
 use crate::fs::{At as _, not_regular};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
-use crate::storage::Storage;
-use crate::storage::journal::FileState;
 
 const STATS_PER_BATCH: usize = 256;
 
 /// The journals of a record at one moment, at the cost of one `stat` each.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     pub journals: BTreeMap<StreamId, FileState>,
-    /// Streams that cannot be read, symlinks among them: no link is followed out of a record.
-    pub problems: Vec<Problem>,
+    /// Streams in whose place stands something else, such as a symlink. None is followed.
+    pub irregular: BTreeMap<StreamId, Problem>,
+    /// Streams whose journal the system would say nothing about.
+    pub unreadable: BTreeMap<StreamId, Problem>,
 }
 
 impl Catalog {
@@ -28,118 +30,135 @@ impl Catalog {
         self.journals.values().map(|state| state.length).sum()
     }
 
-    /// The streams whose id starts with `prefix`.
-    pub fn starting_with<'c>(
-        &'c self,
-        prefix: &str,
-    ) -> impl Iterator<Item = &'c StreamId> + use<'c> {
-        let from = (std::ops::Bound::Included(prefix), std::ops::Bound::Unbounded);
-        let (streams, prefix) = (self.journals.range::<str, _>(from), prefix.to_owned());
-        streams
-            .map(|(stream, _)| stream)
-            .take_while(move |stream| stream.as_str().starts_with(&prefix))
+    /// The streams that are not among the journals and should be, each with the reason.
+    pub fn left_out(&self) -> impl Iterator<Item = (&StreamId, &Problem)> {
+        self.irregular.iter().chain(&self.unreadable)
     }
 
-    pub fn owners(&self) -> impl Iterator<Item = &str> {
-        // Each step leaps over all of one owner's streams.
-        let after = |owner: &str| {
-            let beyond = format!("{owner}~\u{7f}");
-            let from = (std::ops::Bound::Included(beyond.as_str()), std::ops::Bound::Unbounded);
-            self.journals.range::<str, _>(from).next().map(|(stream, _)| stream.owner())
-        };
-        std::iter::successors(self.journals.keys().next().map(StreamId::owner), move |owner| {
-            after(owner)
-        })
-    }
-
-    /// The streams named as later generations of `stream`, oldest first.
-    pub fn successors(&self, stream: &StreamId) -> Vec<&StreamId> {
-        let family = self.starting_with(&format!("{}.", stream.generation().0));
-        let mut later: Vec<_> = family.filter(|other| other.may_succeed(stream)).collect();
-        later.sort_by_key(|other| other.generation().1);
-        later
-    }
-
-    /// The streams, of any owner, whose name fits `session`, with the revision and generation.
-    pub fn named_for(&self, session: &Session) -> Vec<(&StreamId, (u32, u32))> {
-        let source = &session.stream_source;
-        let named =
-            self.owners().flat_map(|owner| self.starting_with(&format!("{owner}~{source}")));
-        let mut named: Vec<_> =
-            named.filter_map(|stream| Some((stream, stream.place_under(source)?))).collect();
-        named.sort_by_key(|(stream, place)| (stream.owner(), *place));
-        named
+    pub fn problems(&self) -> Vec<Problem> {
+        self.left_out().map(|(_, problem)| problem.clone()).collect()
     }
 }
 
-impl Storage {
-    pub fn streams(&self) -> Result<Vec<StreamId>> {
-        Ok(self.catalog()?.journals.into_keys().collect())
-    }
+/// What stands where a journal belongs.
+enum Presence {
+    Journal(FileState),
+    Irregular,
+    Absent,
+}
 
-    pub(crate) fn catalog(&self) -> Result<Catalog> {
+impl Storage {
+    pub fn catalog(&self) -> Result<Catalog> {
         self.catalog_of("")
     }
 
     /// The part of the catalog whose ids start with `prefix`.
-    pub(crate) fn catalog_of(&self, prefix: &str) -> Result<Catalog> {
-        let folder = self.layout.streams_folder();
-        let Some(entries) = fs::read_dir(&folder).if_found(&folder)? else {
-            return Ok(Catalog::default());
-        };
-        let (mut catalog, mut streams) = (Catalog::default(), Vec::new());
-        for entry in entries {
-            let entry = entry.at(&folder)?;
-            let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(prefix));
-            match name.and_then(|name| StreamId::try_from(name).ok()) {
-                Some(stream) if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
-                    streams.push(stream)
-                }
-                Some(stream) => {
-                    catalog.problems.push(Problem::new(stream, &not_regular(&entry.path())))
-                }
-                None => {}
+    ///
+    /// A compaction writes the new generation and then removes the old. A listing that overlaps it
+    /// can look for the new one too early and the old one too late, so it looks again until
+    /// neither can have happened.
+    pub fn catalog_of(&self, prefix: &str) -> Result<Catalog> {
+        let mut catalog = Catalog::default();
+        let mut folder_state = self.streams_folder_state()?;
+        let mut streams = self.list_streams(prefix, &mut catalog)?;
+        let mut absent = HashSet::new();
+        loop {
+            let newly_absent = self.refresh_states(&mut catalog, streams)?;
+            let found_new_gaps = newly_absent.iter().any(|stream| !absent.contains(stream));
+            absent.extend(newly_absent);
+            let earlier_state = std::mem::replace(&mut folder_state, self.streams_folder_state()?);
+            if !found_new_gaps && folder_state == earlier_state {
+                return Ok(catalog);
+            }
+            // Only a later generation can stand for a journal that was missed. Other new streams
+            // are left to the next listing, or one beside a busy capture would never end.
+            streams = self.list_streams(prefix, &mut catalog)?;
+            streams.retain(|stream| {
+                stream.generation().1 > 0
+                    && !catalog.journals.contains_key(stream)
+                    && !catalog.left_out().any(|(known, _)| known == stream)
+            });
+            if streams.is_empty() {
+                return Ok(catalog);
             }
         }
-        self.refresh_states(&mut catalog, streams).map(|()| catalog)
     }
 
-    /// Brings `catalog` up to date for `streams`.
-    pub(crate) fn refresh_states(
+    fn streams_folder_state(&self) -> Result<Option<FileState>> {
+        let folder = self.layout.streams_folder();
+        Ok(fs::metadata(&folder).if_found(&folder)?.as_ref().map(FileState::from))
+    }
+
+    /// The streams that have a folder. What has a stream's name and is no folder goes to `catalog`.
+    fn list_streams(&self, prefix: &str, catalog: &mut Catalog) -> Result<Vec<StreamId>> {
+        let folder = self.layout.streams_folder();
+        self.disk.before(Access::List, &folder)?;
+        let mut streams = Vec::new();
+        for entry in fs::read_dir(&folder).if_found(&folder)?.into_iter().flatten() {
+            let entry = entry.at(&folder)?;
+            let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(prefix));
+            let Some(stream) = name.and_then(|name| StreamId::try_from(name).ok()) else {
+                continue;
+            };
+            // A file system that lists no types is asked for each, and the entry may have gone.
+            if entry.file_type().map_or(true, |kind| kind.is_dir()) {
+                streams.push(stream);
+            } else {
+                let problem = Problem::new(&stream, &not_regular(&entry.path()));
+                catalog.irregular.insert(stream, problem);
+            }
+        }
+        Ok(streams)
+    }
+
+    /// Brings `catalog` up to date for `streams`. Returns those of them that have no journal.
+    pub fn refresh_states(
         &self,
         catalog: &mut Catalog,
         streams: Vec<StreamId>,
-    ) -> Result<()> {
+    ) -> Result<Vec<StreamId>> {
         let batches: Vec<_> = streams.chunks(STATS_PER_BATCH).collect();
-        let states = parallel_map(&batches, |batch| {
+        let answers = parallel_map(&batches, |batch| {
             // Threads that share a descriptor would contend for it.
-            let folder =
-                File::open(self.layout.streams_folder()).at(&self.layout.streams_folder())?;
-            Ok(batch.iter().map(|stream| self.state(&folder, stream)).collect::<Vec<_>>())
+            let path = self.layout.streams_folder();
+            let folder = File::open(&path).at(&path)?;
+            Ok(batch.iter().map(|stream| self.presence(&folder, stream)).collect::<Vec<_>>())
         });
-        let states = states.into_iter().collect::<Result<Vec<_>>>()?;
-        let mut found = Vec::with_capacity(streams.len());
-        for (stream, state) in streams.into_iter().zip(states.into_iter().flatten()) {
-            match set_aside(state, &stream, &mut catalog.problems)?.flatten() {
-                Some(state) => found.push((stream, state)),
-                None => drop(catalog.journals.remove(&stream)),
+        let answers = answers.into_iter().collect::<Result<Vec<_>>>()?;
+        let (mut found, mut absent) = (Vec::with_capacity(streams.len()), Vec::new());
+        for (stream, answer) in streams.into_iter().zip(answers.into_iter().flatten()) {
+            if let Ok(Presence::Journal(state)) = answer {
+                found.push((stream, state));
+                continue;
+            }
+            catalog.journals.remove(&stream);
+            match answer {
+                Ok(Presence::Irregular) => {
+                    let problem =
+                        Problem::new(&stream, &not_regular(&self.layout.journal_path(&stream)));
+                    catalog.irregular.insert(stream, problem);
+                }
+                Ok(_) => absent.push(stream),
+                Err(error) => {
+                    let problem = Problem::new(&stream, &error);
+                    catalog.unreadable.insert(stream, problem);
+                }
             }
         }
         catalog.journals.append(&mut found.into_iter().collect());
-        Ok(())
+        Ok(absent)
     }
 
-    fn state(&self, streams_folder: &File, stream: &StreamId) -> Result<Option<FileState>> {
-        match rustix::fs::statat(
-            streams_folder,
-            [stream.as_str(), JOURNAL_FILE].join("/"),
-            AtFlags::SYMLINK_NOFOLLOW,
-        ) {
+    fn presence(&self, streams_folder: &File, stream: &StreamId) -> Result<Presence> {
+        self.disk.before_with(Access::Stat, || self.layout.journal_path(stream))?;
+        let relative = [stream.as_str(), JOURNAL_FILE].join("/");
+        match rustix::fs::statat(streams_folder, relative, AtFlags::SYMLINK_NOFOLLOW) {
             Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_file() => {
-                Ok(Some(FileState::from(&stat)))
+                Ok(Presence::Journal((&stat).into()))
             }
-            Ok(_) => Err(not_regular(&self.layout.journal_path(stream))),
-            Err(cause) => Err(cause).if_found(&self.layout.journal_path(stream)),
+            Ok(_) => Ok(Presence::Irregular),
+            Err(rustix::io::Errno::NOENT) => Ok(Presence::Absent),
+            Err(cause) => Err(cause).at(&self.layout.journal_path(stream)),
         }
     }
 }

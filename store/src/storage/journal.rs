@@ -1,24 +1,25 @@
-//! One journal on disk: its whole lines, and how far a reader has come.
+//! One journal on disk: its whole lines, its tail, and how far a reader has come.
 
-use std::fs::{File, Metadata};
-use std::io::{self, BufWriter, Seek as _, Write};
+use std::fs::Metadata;
+use std::io::{BufWriter, Write};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt as _, MetadataExt as _};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::os::unix::fs::MetadataExt as _;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::turn::journal;
-use turnrecord_core::turn::journal::{Lines, MAX_JOURNAL_LINE};
-use turnrecord_core::{Error, Result, StreamId, json};
+use turnrecord_core::turn::damage::Tail;
+use turnrecord_core::turn::journal::{self, Lines, MAX_JOURNAL_LINE};
+use turnrecord_core::{Error, Result, bail};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lines::{Line, LineReader, Source};
-use crate::fs::{At as _, open_regular};
-use crate::storage::Storage;
+use super::disk::{Disk, DiskFile};
+use super::lines::{Line, LineReader, ReadAt as _};
+use crate::fs::At as _;
 
 /// A large journal is shared among threads in pieces of about this size.
 const PIECE_BYTES: u64 = 8 << 20;
+/// How much is read at a time while looking for a newline.
+const BLOCK_BYTES: usize = 8 << 10;
 
 /// Enough of a file's metadata to tell that it has not changed. A copy that keeps times keeps it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,23 +50,25 @@ pub struct Position {
     pub state: FileState,
     pub end: u64,
     /// A hash of the bytes before `end`, which hold the last turn's id.
-    tail: u64,
+    end_hash: u64,
+    /// Mending replaces the file, and may leave its end as it was.
+    inode: u64,
 }
 
-/// An open journal, fixed at the length that it had then, less any torn tail.
+/// An open journal, fixed at the length that it had then. It stays readable after it is deleted.
 #[derive(Clone)]
 pub struct Journal {
-    file: Arc<File>,
-    path: PathBuf,
+    file: DiskFile,
+    pub inode: u64,
     pub state: FileState,
+    /// Where its whole lines end, and its tail, if any, starts.
     pub end: u64,
 }
 
 impl Journal {
-    pub fn open(path: &Path) -> Result<Option<Self>> {
-        open_regular(path)?
-            .map(|(file, metadata)| Self::of(file, FileState::from(&metadata), path))
-            .transpose()
+    pub fn open(disk: &Disk, path: &Path) -> Result<Option<Self>> {
+        let Some((file, metadata)) = disk.open(path)? else { return Ok(None) };
+        Self::of(file, &metadata).map(Some)
     }
 
     /// A journal of what `write` writes, in a file that has no name and so leaves no trace.
@@ -75,15 +78,15 @@ impl Journal {
     ) -> Result<Self> {
         let mut out = BufWriter::new(tempfile::tempfile_in(folder).at(folder)?);
         write(&mut out)?;
-        let file = out.into_inner().at(folder)?;
-        let state = FileState::from(&file.metadata().at(folder)?);
-        Self::of(file, state, folder)
+        let file = Disk::default().wrap(out.into_inner().at(folder)?, folder);
+        let metadata = file.metadata()?;
+        Self::of(file, &metadata)
     }
 
-    fn of(file: File, state: FileState, path: &Path) -> Result<Self> {
-        let mut journal = Self { file: Arc::new(file), path: path.to_owned(), state, end: 0 };
-        journal.end = journal.line_start_before(state.length)?;
-        if journal.end == state.length && journal.end > 0 {
+    fn of(file: DiskFile, metadata: &Metadata) -> Result<Self> {
+        let mut journal = Self { file, inode: metadata.ino(), state: metadata.into(), end: 0 };
+        journal.end = journal.line_start_before(journal.state.length)?;
+        if journal.end == journal.state.length && journal.end > 0 {
             let last = journal.line_start_before(journal.end - 1)?;
             let mut reader = journal.reader(last..journal.end);
             if !reader.next()?.is_some_and(|line| journal::is_whole(line.bytes)) {
@@ -94,27 +97,73 @@ impl Journal {
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.file.path()
     }
 
-    /// Copies the whole file, torn tail and all.
-    pub fn copy_to(&self, out: &mut impl Write) -> io::Result<u64> {
-        let mut file = &*self.file;
-        file.rewind().and_then(|()| io::copy(&mut file, out))
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
+        self.file.clone().read_at(buffer, offset)
     }
 
-    pub fn is_torn(&self) -> bool {
+    /// Gives `take` the bytes from `start` on, tail and all, a block at a time.
+    pub fn copy_from(
+        &self,
+        mut start: u64,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut block = vec![0; 64 << 10];
+        while start < self.state.length {
+            let wanted = (self.state.length - start).min(block.len() as u64) as usize;
+            match self.read_at(&mut block[..wanted], start)? {
+                // The owner has just cut the tail away.
+                0 => break,
+                read => {
+                    take(&block[..read])?;
+                    start += read as u64;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has_tail(&self) -> bool {
         self.end < self.state.length
+    }
+
+    /// The bytes behind the last whole line.
+    pub fn tail_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if self.state.length - self.end > MAX_JOURNAL_LINE as u64 {
+            bail!(
+                TooLarge,
+                "{}: the line at byte {} is past the limit",
+                self.path().display(),
+                self.end
+            );
+        }
+        if self.has_tail() {
+            self.copy_from(self.end, |block| {
+                bytes.extend_from_slice(block);
+                Ok(())
+            })?;
+        }
+        Ok(bytes)
+    }
+
+    /// What stands behind the last whole line, if anything does.
+    pub fn tail(&self) -> Result<Option<Tail>> {
+        if !self.has_tail() {
+            return Ok(None);
+        }
+        Ok(Some(Tail::of(&self.tail_bytes()?)))
     }
 
     /// The offset after the last newline before `offset`.
     fn line_start_before(&self, mut offset: u64) -> Result<u64> {
-        let mut block = [0; 8 << 10];
+        let mut block = [0; BLOCK_BYTES];
         while offset > 0 {
             let start = offset.saturating_sub(block.len() as u64);
-            // A short read means that the owner has just cut a torn tail away.
-            let read =
-                self.file.read_at(&mut block[..(offset - start) as usize], start).at(&self.path)?;
+            // A short read means that the owner has just cut the tail away.
+            let read = self.read_at(&mut block[..(offset - start) as usize], start)?;
             match memchr::memrchr(b'\n', &block[..read]) {
                 Some(newline) => return Ok(start + newline as u64 + 1),
                 None => offset = start,
@@ -123,32 +172,12 @@ impl Journal {
         Ok(0)
     }
 
-    fn reader(&self, range: Range<u64>) -> LineReader {
-        LineReader::new(Source::Plain(self.file.clone()), &self.path, range, MAX_JOURNAL_LINE)
-    }
-
-    pub fn lines(&self) -> JournalLines {
-        self.lines_from(0)
-    }
-
-    pub fn lines_from(&self, offset: u64) -> JournalLines {
-        JournalLines(self.reader(offset..self.end))
-    }
-
-    /// The lines that start within `range`, whose ends may fall anywhere.
-    pub fn lines_in(&self, range: &Range<u64>) -> Result<JournalLines> {
-        let start = self.line_start_from(range.start, range.end)?;
-        let end =
-            if start < range.end { self.line_start_from(range.end, self.end)? } else { start };
-        Ok(JournalLines(self.reader(start.min(self.end)..end.min(self.end))))
-    }
-
     /// The first line start at or after `offset`, or `limit` if none comes before that.
     fn line_start_from(&self, offset: u64, limit: u64) -> Result<u64> {
-        let mut block = [0; 8 << 10];
+        let mut block = [0; BLOCK_BYTES];
         let Some(mut at) = offset.checked_sub(1) else { return Ok(0) };
         while at + 1 < limit {
-            let read = self.file.read_at(&mut block, at).at(&self.path)?;
+            let read = self.read_at(&mut block, at)?;
             match memchr::memchr(b'\n', &block[..read]) {
                 Some(newline) => return Ok(at + newline as u64 + 1),
                 None if read == 0 => break,
@@ -158,61 +187,90 @@ impl Journal {
         Ok(limit)
     }
 
-    pub fn last_line(&self) -> Result<Option<Vec<u8>>> {
-        let mut end = self.end;
-        while end > 0 {
-            let start = self.line_start_before(end - 1)?;
-            if let Some(line) = JournalLines(self.reader(start..end)).next()? {
-                return Ok(Some(line.bytes.to_vec()));
-            }
-            end = start;
-        }
-        Ok(None)
+    fn reader(&self, range: Range<u64>) -> LineReader<DiskFile> {
+        LineReader::new(self.file.clone(), range, MAX_JOURNAL_LINE)
     }
 
-    fn tail_hash(&self, end: u64) -> Result<u64> {
+    /// Its whole lines.
+    pub fn lines(&self) -> JournalLines {
+        self.lines_from(0)
+    }
+
+    pub fn lines_from(&self, offset: u64) -> JournalLines {
+        JournalLines(self.reader(offset..self.end))
+    }
+
+    /// Its whole lines, and then its tail as one more.
+    pub fn lines_and_tail(&self) -> JournalLines {
+        JournalLines(self.reader(0..self.state.length))
+    }
+
+    /// Every line that may have been a stored turn: the whole ones, and a damaged tail.
+    pub fn stored_lines(&self) -> Result<JournalLines> {
+        Ok(if self.tail()? == Some(Tail::Damaged) { self.lines_and_tail() } else { self.lines() })
+    }
+
+    /// The whole lines that start within `range`, whose ends may fall anywhere.
+    pub fn lines_in(&self, range: &Range<u64>) -> Result<JournalLines> {
+        let start = self.line_start_from(range.start, range.end)?;
+        let end =
+            if start < range.end { self.line_start_from(range.end, self.end)? } else { start };
+        Ok(JournalLines(self.reader(start.min(self.end)..end.min(self.end))))
+    }
+
+    fn hash_before(&self, end: u64) -> Result<u64> {
         let mut block = [0; 512];
         let start = end.saturating_sub(block.len() as u64);
-        let read = self.file.read_at(&mut block[..(end - start) as usize], start).at(&self.path)?;
+        let read = self.read_at(&mut block[..(end - start) as usize], start)?;
         Ok(xxh3_64(&block[..read]))
     }
 
     pub fn position(&self) -> Result<Position> {
-        Ok(Position { state: self.state, end: self.end, tail: self.tail_hash(self.end)? })
+        let end_hash = self.hash_before(self.end)?;
+        Ok(Position { state: self.state, end: self.end, end_hash, inode: self.inode })
     }
 
     /// Whether the journal has at most been appended to since `seen`.
     pub fn continues(&self, seen: &Position) -> Result<bool> {
-        let grew = self.state.length > seen.end && self.end >= seen.end;
-        Ok(self.state == seen.state || (grew && self.tail_hash(seen.end)? == seen.tail))
+        if self.state == seen.state {
+            return Ok(true);
+        }
+        let grew = self.inode == seen.inode && self.state.length > seen.end && self.end >= seen.end;
+        Ok(grew && self.hash_before(seen.end)? == seen.end_hash)
     }
 
-    /// Fails on interior damage, behind which nothing may be appended.
-    pub fn check_framing(&self) -> Result<()> {
+    /// Where the first whole line starts that is not JSON. Nothing may be appended behind one.
+    pub fn first_garbage(&self) -> Result<Option<u64>> {
         let mut lines = self.lines();
         while let Some(line) = lines.next()? {
             if !journal::is_whole(line.bytes) {
-                return Err(self.damage(line.offset));
+                return Ok(Some(line.offset));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
+    /// The error for the damaged line at `offset`.
     pub fn damage(&self, offset: u64) -> Error {
-        journal::interior_damage(offset).about(self.path.display())
+        let damage =
+            if offset < self.end { journal::interior_damage } else { journal::damaged_last_line };
+        damage(offset).about(self.path().display())
     }
 }
 
 /// `range` of a journal in pieces for [`Journal::lines_in`].
 pub fn pieces(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
-    range
-        .clone()
-        .step_by(PIECE_BYTES as usize)
-        .map(move |start| start..range.end.min(start + PIECE_BYTES))
+    pieces_of(range, PIECE_BYTES)
+}
+
+/// As [`pieces`], each of `bytes`.
+pub fn pieces_of(range: Range<u64>, bytes: u64) -> impl Iterator<Item = Range<u64>> {
+    let end = range.end;
+    range.step_by(bytes as usize).map(move |start| start..end.min(start + bytes))
 }
 
 /// The non-blank lines of a journal.
-pub struct JournalLines(LineReader);
+pub struct JournalLines(LineReader<DiskFile>);
 
 impl JournalLines {
     pub fn next(&mut self) -> Result<Option<Line<'_>>> {
@@ -224,49 +282,20 @@ impl JournalLines {
         Ok(None)
     }
 
-    /// Where the line last returned starts.
-    pub fn offset(&self) -> u64 {
-        self.0.offset()
-    }
-
     /// The line that starts at `offset`.
     pub fn at(&mut self, offset: u64) -> Result<Option<Line<'_>>> {
         self.0.seek(offset);
         self.next()
+    }
+
+    /// Moves past the next `count` lines.
+    pub fn skip(&mut self, count: u64) -> Result<()> {
+        (0..count).try_for_each(|_| self.next().map(drop))
     }
 }
 
 impl Lines for JournalLines {
     fn next_line(&mut self) -> Result<Option<&[u8]>> {
         Ok(self.next()?.map(|line| line.bytes))
-    }
-}
-
-/// A stream's lines as stored: nothing is hidden, and no id is checked.
-pub struct StreamLines(Option<(Journal, JournalLines)>);
-
-impl Iterator for StreamLines {
-    type Item = Result<String>;
-
-    fn next(&mut self) -> Option<Result<String>> {
-        let (journal, lines) = self.0.as_mut()?;
-        let text = lines.next().transpose()?.and_then(|line| match json::text_of(line.bytes) {
-            Ok(text) if journal::is_whole(line.bytes) => Ok(text.to_owned()),
-            _ => Err(journal.damage(line.offset)),
-        });
-        if text.is_err() {
-            self.0 = None;
-        }
-        Some(text)
-    }
-}
-
-impl Storage {
-    pub(crate) fn journal(&self, stream: &StreamId) -> Result<Option<Journal>> {
-        Journal::open(&self.layout.journal_path(stream))
-    }
-
-    pub(crate) fn read_generation(&self, stream: &StreamId) -> Result<StreamLines> {
-        Ok(StreamLines(self.journal(stream)?.map(|journal| (journal.clone(), journal.lines()))))
     }
 }

@@ -1,44 +1,21 @@
 //! Splits a file into lines without copying them, in memory bounded by the longest.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek as _};
 use std::ops::Range;
-use std::os::unix::fs::FileExt as _;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use turnrecord_core::{Result, bail};
-
-use crate::fs::At as _;
 
 /// Reads start small, for a reader that wants one line, and double while it goes on.
 const FIRST_READ: usize = 16 << 10;
 const LARGEST_READ: usize = 256 << 10;
 
-pub enum Source {
-    Plain(Arc<File>),
-    /// A zstd file, with its decoder and how many bytes that has given.
-    Compressed(Arc<File>, Option<(zstd::Decoder<'static, BufReader<Arc<File>>>, u64)>),
-}
+/// A file that can be read from any offset.
+pub trait ReadAt {
+    /// The path to name in errors.
+    fn path(&self) -> &Path;
 
-impl Source {
-    fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let (file, decoding) = match self {
-            Self::Plain(file) => return file.read_at(buffer, offset),
-            Self::Compressed(file, decoding) => (file, decoding),
-        };
-        let (decoder, given) = match decoding.take().filter(|(_, given)| *given <= offset) {
-            Some(usable) => decoding.insert(usable),
-            None => {
-                file.rewind()?;
-                decoding.insert((zstd::Decoder::new(file.clone())?, 0))
-            }
-        };
-        *given += io::copy(&mut decoder.by_ref().take(offset - *given), &mut io::sink())?;
-        let read = decoder.read(buffer)?;
-        *given += read as u64;
-        Ok(read)
-    }
+    /// Reads into `buffer`, and returns how much. Nothing means the end.
+    fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> Result<usize>;
 }
 
 /// A line without its newline.
@@ -56,9 +33,8 @@ impl Line<'_> {
     }
 }
 
-pub struct LineReader {
-    source: Source,
-    path: PathBuf,
+pub struct LineReader<S> {
+    source: S,
     end: u64,
     longest: usize,
     /// `buffer[..filled]` holds the file from `base` on.
@@ -71,12 +47,11 @@ pub struct LineReader {
     next: usize,
 }
 
-impl LineReader {
+impl<S: ReadAt> LineReader<S> {
     /// Reads the lines in `range`, and refuses one longer than `longest`.
-    pub fn new(source: Source, path: &Path, range: Range<u64>, longest: usize) -> Self {
+    pub fn new(source: S, range: Range<u64>, longest: usize) -> Self {
         Self {
             source,
-            path: path.to_owned(),
             end: range.end,
             longest,
             buffer: Vec::new(),
@@ -102,7 +77,7 @@ impl LineReader {
     }
 
     /// Where the current line starts.
-    pub fn offset(&self) -> u64 {
+    fn offset(&self) -> u64 {
         self.base + self.line.start as u64
     }
 
@@ -121,8 +96,11 @@ impl LineReader {
             let newline = memchr::memchr(b'\n', &self.buffer[self.next + searched..self.filled]);
             let length = newline.map_or(self.filled - self.next, |newline| searched + newline);
             if length > self.longest {
-                let (path, offset, limit) =
-                    (self.path.display(), self.base + self.next as u64, self.longest >> 20);
+                let (path, offset, limit) = (
+                    self.source.path().display(),
+                    self.base + self.next as u64,
+                    self.longest >> 20,
+                );
                 bail!(
                     TooLarge,
                     "{path}: the line at byte {offset} is past the limit of {limit} MiB"
@@ -154,7 +132,7 @@ impl LineReader {
         }
         self.read_size = LARGEST_READ.min(self.read_size * 2);
         let space = &mut self.buffer[self.filled..self.filled + wanted];
-        let read = self.source.read_at(space, self.base + self.filled as u64).at(&self.path)?;
+        let read = self.source.read_at(space, self.base + self.filled as u64)?;
         self.filled += read;
         Ok(read > 0)
     }

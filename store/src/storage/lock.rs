@@ -13,10 +13,10 @@ use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 use turnrecord_core::{Result, StreamId, bail};
 
+use super::Storage;
 use crate::Progress;
-use crate::config::environment::hostname;
+use crate::config::hostname;
 use crate::fs::{At as _, create_folder, not_regular, open_regular, private, remove_file};
-use crate::storage::Storage;
 
 const TOKEN_FILE: &str = ".lock";
 const TOKEN_DRAFT: &str = ".lock.new";
@@ -28,7 +28,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// How long to wait for a stream's lock, and when another host's counts as abandoned.
 #[derive(Clone, Copy, Debug)]
 pub struct LockPatience {
+    /// How long to wait before giving up.
     pub timeout: Duration,
+    /// The age at which another host's token is taken over.
     pub stale_after: Duration,
 }
 
@@ -38,28 +40,46 @@ impl Default for LockPatience {
     }
 }
 
-/// An exclusive lock on a folder itself, so that there is no lock file to sync by mistake.
+type TryLock = fn(&File) -> Result<(), TryLockError>;
+
+/// A lock on a folder itself, so that there is no lock file to sync by mistake.
 pub struct FolderLock(File);
 
 impl FolderLock {
     /// The lock, unless another holder has it.
     pub fn try_take(folder: &Path) -> Result<Option<Self>> {
+        Self::try_with(folder, File::try_lock)
+    }
+
+    /// Waits for the lock, and creates the folder if need be.
+    pub fn wait(folder: &Path, progress: &Progress) -> Result<Self> {
+        Self::wait_with(folder, File::try_lock, progress)
+    }
+
+    /// As [`Self::wait`], for a lock that any number may hold while no exclusive one is held.
+    pub fn wait_shared(folder: &Path, progress: &Progress) -> Result<Self> {
+        Self::wait_with(folder, File::try_lock_shared, progress)
+    }
+
+    fn try_with(folder: &Path, lock: TryLock) -> Result<Option<Self>> {
         let Some(handle) = File::open(folder).if_found(folder)? else { return Ok(None) };
-        match handle.try_lock() {
+        match lock(&handle) {
             // The last holder may have removed the folder as it let go.
-            Ok(()) => Ok((handle.metadata().at(folder)?.nlink() > 0).then(|| Self(handle))),
+            Ok(()) if handle.metadata().at(folder)?.nlink() == 0 => Ok(None),
+            Ok(()) => Ok(Some(Self(handle))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(cause).at(folder),
         }
     }
 
-    pub fn wait(folder: &Path, progress: &Progress) -> Result<Self> {
+    fn wait_with(folder: &Path, lock: TryLock, progress: &Progress) -> Result<Self> {
         loop {
             create_folder(folder)?;
-            match Self::try_take(folder)? {
-                Some(lock) => return Ok(lock),
-                None => progress.check().map(|()| thread::sleep(POLL_INTERVAL))?,
+            if let Some(held) = Self::try_with(folder, lock)? {
+                return Ok(held);
             }
+            progress.check()?;
+            thread::sleep(POLL_INTERVAL);
         }
     }
 }
@@ -92,6 +112,12 @@ pub struct StreamLock {
 }
 
 impl Storage {
+    /// Waits to be the only one that captures, syncs, forgets, compacts or repairs here.
+    pub fn lock_root(&self, progress: &Progress) -> Result<FolderLock> {
+        FolderLock::wait(self.layout.root(), progress)
+    }
+
+    /// Waits to be the only writer of `stream`, for as long as `patience` allows.
     pub(crate) fn lock_stream(&self, stream: &StreamId) -> Result<StreamLock> {
         let folder = self.layout.stream_folder(stream);
         let deadline = Instant::now() + self.patience.timeout;

@@ -1,30 +1,57 @@
-//! Journals, objects and locks.
+//! A record's journals, objects and locks, as files.
+//!
+//! [`Storage`] lists journals into a [`Catalog`], opens one as a [`Journal`], reads objects, and
+//! takes locks. It knows nothing of tombstones or generations, and it changes no journal: that is
+//! for a transaction.
+//!
+//! Every access to a journal or an object goes through one [`Disk`]. Tests hook into it to fail a
+//! call, cut a write short, or run a compaction in the middle of a read.
 
-pub mod catalog;
-pub mod journal;
-pub mod lines;
-pub mod lock;
-pub mod objects;
-pub mod scan;
+mod lines;
 
-use turnrecord_core::Result;
+mod disk;
 
-use self::lock::{FolderLock, LockPatience};
-use crate::fs::create_folder;
+mod journal;
+
+mod lock;
+
+mod catalog;
+
+mod objects;
+
+mod scan;
+
+use turnrecord_core::{Result, StreamId};
+
+pub use self::catalog::Catalog;
+pub use self::disk::{Access, Disk, DiskFile, NewFile};
+pub use self::journal::{FileState, Journal, JournalLines, Position, pieces, pieces_of};
+pub use self::lines::{Line, LineReader, ReadAt};
+pub use self::lock::{FolderLock, LockPatience, StreamLock};
+pub use self::objects::missing_object;
+pub use self::scan::{JournalFile, Piece};
 use crate::layout::Layout;
-use crate::progress::Progress;
 
 /// The journals and objects of one record.
 #[derive(Clone)]
 pub struct Storage {
     pub layout: Layout,
+    pub disk: Disk,
     pub patience: LockPatience,
 }
 
 impl Storage {
-    /// Waits to be the only one that captures, syncs, forgets, compacts or repairs here.
-    pub(crate) fn lock_root(&self, progress: &Progress) -> Result<FolderLock> {
-        create_folder(self.layout.root())?;
-        FolderLock::wait(self.layout.root(), progress)
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, disk: Disk::default(), patience: LockPatience::default() }
+    }
+
+    /// Opens the journal of exactly this generation, if there is one.
+    pub fn journal(&self, stream: &StreamId) -> Result<Option<Journal>> {
+        Journal::open(&self.disk, &self.layout.journal_path(stream))
+    }
+
+    /// Whether anything at all stands where the journal of `stream` would.
+    pub fn is_taken(&self, stream: &StreamId) -> bool {
+        self.layout.journal_path(stream).symlink_metadata().is_ok()
     }
 }

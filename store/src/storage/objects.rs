@@ -1,117 +1,97 @@
 //! Immutable blobs, named by their SHA-256.
 
 use std::fs;
-use std::io::{BufRead as _, BufReader, Read as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use turnrecord_core::{Digest, Error, Hasher, ObjectRef, Result, error};
+use turnrecord_core::{Digest, Error, Hasher, ObjectRef, Result, bail, error};
 
-use crate::fs::{At as _, Draft, entries, files_in, folder_of, not_regular, open_regular, sync};
-use crate::storage::Storage;
+use super::Storage;
+use super::lines::ReadAt as _;
+use crate::fs::{At as _, entries, files_in};
+
+/// A file among the objects.
+pub struct ObjectFile {
+    pub path: PathBuf,
+    /// The object whose digest starts its name, as it also starts a conflict copy's.
+    pub named: Option<ObjectRef>,
+}
 
 impl Storage {
     pub fn has_object(&self, object: ObjectRef) -> bool {
-        fs::symlink_metadata(self.layout.object_path(object))
-            .is_ok_and(|metadata| metadata.is_file())
-    }
-
-    /// Stores `bytes` durably, in place of a damaged copy if there is one.
-    pub fn put_object(&self, bytes: &[u8]) -> Result<ObjectRef> {
-        let object = ObjectRef::of(bytes);
-        if self.check_object(object).is_err() {
-            let mut draft = self.draft_object(object)?;
-            draft.write(bytes)?;
-            self.finish_object(draft)?;
-        }
-        Ok(object)
+        fs::symlink_metadata(self.layout.object_path(object)).is_ok_and(|found| found.is_file())
     }
 
     /// The bytes of `object`, checked against its name.
     pub fn get_object(&self, object: ObjectRef) -> Result<Vec<u8>> {
-        let path = self.layout.object_path(object);
-        let (mut file, _) = open_regular(&path)?.ok_or_else(|| missing(object))?;
         let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).at(&path)?;
-        if ObjectRef::of(&bytes) == object { Ok(bytes) } else { Err(corrupt(object)) }
+        self.read_object(object, |block| {
+            bytes.extend_from_slice(block);
+            Ok(())
+        })?;
+        Ok(bytes)
     }
 
-    pub(crate) fn check_object(&self, object: ObjectRef) -> Result<()> {
-        self.stream_object(object, |_| Ok(()))
+    /// The bytes that stand under the name of `object`, even if they are damaged.
+    pub fn unchecked_object(&self, object: ObjectRef) -> Result<Vec<u8>> {
+        let path = self.layout.object_path(object);
+        fs::read(&path).at(&path)
     }
 
-    /// Copies `object` from `source`, unless it fails its hash there.
-    pub(crate) fn copy_object(&self, object: ObjectRef, source: &Self) -> Result<()> {
-        let mut draft = self.draft_object(object)?;
-        source.stream_object(object, |bytes| draft.write(bytes))?;
-        self.finish_object(draft)
+    pub fn check_object(&self, object: ObjectRef) -> Result<()> {
+        self.read_object(object, |_| Ok(()))
     }
 
-    fn stream_object(
+    /// Gives `take` the bytes of `object` a block at a time, and then fails if they were not its.
+    pub fn read_object(
         &self,
         object: ObjectRef,
         mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let path = self.layout.object_path(object);
-        let (file, _) = open_regular(&path)?.ok_or_else(|| missing(object))?;
-        let (mut reader, mut hasher) =
-            (BufReader::with_capacity(256 << 10, file), Hasher::default());
-        while let bytes @ [_, ..] = reader.fill_buf().at(&path)? {
-            hasher.update(bytes);
-            take(bytes)?;
-            let length = bytes.len();
-            reader.consume(length);
+        let Some((mut file, metadata)) = self.disk.open(&self.layout.object_path(object))? else {
+            return Err(missing_object(object));
+        };
+        let mut block = vec![0; metadata.len().clamp(1, 256 << 10) as usize];
+        let (mut hasher, mut offset) = (Hasher::default(), 0);
+        while let read @ 1.. = file.read_at(&mut block, offset)? {
+            hasher.update(&block[..read]);
+            take(&block[..read])?;
+            offset += read as u64;
         }
-        if hasher.finish() == object.0 {
-            Ok(())
-        } else {
-            Err(corrupt(object).about(self.layout.root().display()))
+        if hasher.finish() != object.0 {
+            bail!(
+                CorruptObject,
+                "{}: object {object} does not match its hash",
+                self.layout.root().display()
+            );
         }
+        Ok(())
     }
 
-    fn draft_object(&self, object: ObjectRef) -> Result<Draft> {
-        let path = self.layout.object_path(object);
-        if folder_of(&path).is_symlink() {
-            return Err(not_regular(folder_of(&path)));
-        }
-        Draft::of(&path)
-    }
-
-    fn finish_object(&self, draft: Draft) -> Result<()> {
-        draft.replace()?;
-        // The fan-out folder may be new.
-        sync(&self.layout.objects_folder())
-    }
-
-    /// Every file among the objects, with the object that it is, unless it is a stray.
-    pub(crate) fn object_files(&self) -> Result<Vec<(PathBuf, Option<ObjectRef>)>> {
+    /// Every file among the objects, strays too.
+    pub fn object_files(&self) -> Result<Vec<ObjectFile>> {
         let mut files = Vec::new();
         for folder in entries(&self.layout.objects_folder())? {
-            if folder.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let named = |path: &Path| {
-                    named_object(path).filter(|object| self.layout.object_path(*object) == path)
-                };
-                files.extend(
-                    files_in(&folder.path())?.into_iter().map(|path| (path.clone(), named(&path))),
-                );
+            if !folder.file_type().is_ok_and(|kind| kind.is_dir()) {
+                continue;
+            }
+            for path in files_in(&folder.path())? {
+                let digits = path.file_name().and_then(|name| name.as_encoded_bytes().get(..64));
+                let named = digits.and_then(Digest::from_hex).map(ObjectRef);
+                files.push(ObjectFile { path, named });
             }
         }
         Ok(files)
     }
 
-    pub(crate) fn objects(&self) -> Result<Vec<ObjectRef>> {
-        Ok(self.object_files()?.into_iter().filter_map(|(_, object)| object).collect())
+    /// The objects that are stored.
+    pub fn objects(&self) -> Result<Vec<ObjectRef>> {
+        let in_place = |file: ObjectFile| {
+            file.named.filter(|object| self.layout.object_path(*object) == file.path)
+        };
+        Ok(self.object_files()?.into_iter().filter_map(in_place).collect())
     }
 }
 
-/// The object whose digest starts a file's name, as it starts a conflict copy's.
-pub fn named_object(path: &Path) -> Option<ObjectRef> {
-    Digest::from_hex(path.file_name()?.as_encoded_bytes().get(..64)?).map(ObjectRef)
-}
-
-pub fn missing(object: ObjectRef) -> Error {
+pub fn missing_object(object: ObjectRef) -> Error {
     error!(MissingObject, "object {object} is not stored")
-}
-
-fn corrupt(object: ObjectRef) -> Error {
-    error!(CorruptObject, "object {object} does not match its hash")
 }

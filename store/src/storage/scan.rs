@@ -1,64 +1,110 @@
 //! Goes through whole files of journal lines on all cores, in flat memory.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
-use turnrecord_core::{Problem, Result, StreamId, set_aside};
+use turnrecord_core::{Problem, Result, StreamId, bail, set_aside};
 
-use crate::Progress;
+use super::Storage;
+use super::catalog::Catalog;
+use super::journal::{Journal, pieces};
+use super::lines::Line;
+use super::lock::StreamLock;
 use crate::fs::{entries, files_in};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
-use crate::storage::Storage;
-use crate::storage::catalog::Catalog;
-use crate::storage::journal::{Journal, pieces};
-use crate::storage::lines::Line;
-use crate::storage::lock::StreamLock;
+use crate::progress::Progress;
 
-/// A stream's journal, or another file that holds its lines.
+/// A stream's journal, or a side file: one in quarantine, or left beside a journal by a sync tool
+/// or a killed process.
 #[derive(Clone)]
 pub struct JournalFile {
     pub stream: StreamId,
     pub path: PathBuf,
     pub length: u64,
+    pub is_side_file: bool,
 }
 
-pub struct Scan<T> {
-    /// In order of file and line.
-    pub found: Vec<T>,
-    pub lines: u64,
-    /// The files that end in a torn tail.
-    pub torn: Vec<PathBuf>,
-    pub problems: Vec<Problem>,
+/// A stretch of one file, for one thread to go through.
+pub struct Piece<'p> {
+    pub file: &'p JournalFile,
+    pub journal: Journal,
+    range: Range<u64>,
+    progress: &'p Progress,
+}
+
+impl Piece<'_> {
+    /// Whether the file ends with this piece.
+    pub fn is_last(&self) -> bool {
+        self.range.end == self.file.length
+    }
+
+    /// Calls `visit` on each whole line that starts in the piece.
+    pub fn each_line(&self, mut visit: impl FnMut(Line<'_>)) -> Result<()> {
+        let mut lines = self.journal.lines_in(&self.range)?;
+        while let Some(line) = lines.next()? {
+            self.progress.advance(line.length())?;
+            visit(line);
+        }
+        Ok(())
+    }
+
+    /// As [`Self::each_line`], and then on the file's tail, if this is the last piece.
+    pub fn each_line_and_tail(&self, mut visit: impl FnMut(Line<'_>)) -> Result<()> {
+        self.each_line(&mut visit)?;
+        if self.is_last() && self.journal.has_tail() {
+            let mut lines = self.journal.lines_and_tail();
+            if let Some(tail) = lines.at(self.journal.end)? {
+                visit(tail);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Storage {
-    pub(crate) fn journal_files(&self, catalog: &Catalog) -> Vec<JournalFile> {
-        let file =
-            |(stream, state): (&StreamId, &crate::storage::journal::FileState)| JournalFile {
+    pub fn journal_files(&self, catalog: &Catalog) -> Vec<JournalFile> {
+        let mut files = Vec::with_capacity(catalog.journals.len());
+        for (stream, state) in &catalog.journals {
+            let path = self.layout.journal_path(stream);
+            files.push(JournalFile {
                 stream: stream.clone(),
-                path: self.layout.journal_path(stream),
+                path,
                 length: state.length,
-            };
-        catalog.journals.iter().map(file).collect()
+                is_side_file: false,
+            });
+        }
+        files
     }
 
-    /// The other files that hold journal lines: those in quarantine, and whatever a sync tool or
-    /// a killed process left beside a journal.
-    pub(crate) fn side_files(&self) -> Result<Vec<JournalFile>> {
+    /// The side files of the streams that are `wanted`.
+    pub fn side_files(&self, wanted: impl Fn(&StreamId) -> bool) -> Result<Vec<JournalFile>> {
         let mut files = Vec::new();
-        for folder in [self.layout.streams_folder(), self.layout.quarantine_folder()] {
-            for entry in entries(&folder)?
-                .into_iter()
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            {
-                let Ok(stream) = entry.file_name().to_string_lossy().parse::<StreamId>() else {
+        for (folder, is_quarantine) in
+            [(self.layout.streams_folder(), false), (self.layout.quarantine_folder(), true)]
+        {
+            for entry in entries(&folder)? {
+                let stream = entry.file_name().to_string_lossy().parse::<StreamId>().ok();
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                let Some(stream) = stream.filter(|stream| is_folder && wanted(stream)) else {
                     continue;
                 };
-                // A folder that cannot be listed is in the catalog's problems.
-                for path in files_in(&entry.path()).unwrap_or_default() {
-                    if !StreamLock::is_lock_file(&path) && !path.ends_with(JOURNAL_FILE) {
+                let paths = match files_in(&entry.path()) {
+                    Err(error) if is_quarantine => return Err(error),
+                    // A stream's folder that cannot be listed is among the catalog's problems.
+                    listed => listed.unwrap_or_default(),
+                };
+                for path in paths {
+                    if is_quarantine
+                        || !(StreamLock::is_lock_file(&path) || path.ends_with(JOURNAL_FILE))
+                    {
                         let length = path.metadata().map_or(0, |metadata| metadata.len());
-                        files.push(JournalFile { stream: stream.clone(), path, length });
+                        files.push(JournalFile {
+                            stream: stream.clone(),
+                            path,
+                            length,
+                            is_side_file: true,
+                        });
                     }
                 }
             }
@@ -66,46 +112,35 @@ impl Storage {
         Ok(files)
     }
 
-    /// Collects what `visit` makes of each whole line of `files`.
-    pub(crate) fn scan<'f, I>(
+    /// What `read` makes of each piece of `files`, in order. A piece that cannot be read adds to
+    /// `problems`.
+    pub fn scan<'f, T: Send>(
         &self,
         files: &'f [JournalFile],
-        stage: &'static str,
-        progress: &Progress,
-        visit: impl Fn(&'f JournalFile, Line<'_>) -> I + Sync,
-    ) -> Result<Scan<I::Item>>
-    where
-        I: IntoIterator<Item: Send>,
-    {
+        (stage, progress): (&'static str, &'f Progress),
+        problems: &mut Vec<Problem>,
+        read: impl Fn(&Piece<'f>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         progress.begin(stage, files.iter().map(|file| file.length).sum());
-        let work: Vec<_> = files
-            .iter()
-            .flat_map(|file| pieces(0..file.length).map(move |piece| (file, piece)))
-            .collect();
-        let outcomes = parallel_map(&work, |(file, piece)| {
-            let (mut found, mut count) = (Vec::new(), 0);
-            let Some(journal) = Journal::open(&file.path)? else {
-                return Ok((found, count, false));
-            };
-            let mut lines = journal.lines_in(piece)?;
-            while let Some(line) = lines.next()? {
-                progress.advance(line.length())?;
-                found.extend(visit(file, line));
-                count += 1;
-            }
-            Ok((found, count, journal.is_torn() && piece.start == 0))
-        });
-        let mut scan = Scan { found: Vec::new(), lines: 0, torn: Vec::new(), problems: Vec::new() };
-        for ((file, _), outcome) in work.iter().zip(outcomes) {
-            if let Some((found, lines, is_torn)) =
-                set_aside(outcome, &file.stream, &mut scan.problems)?
-            {
-                scan.found.extend(found);
-                scan.lines += lines;
-                scan.torn.extend(is_torn.then(|| file.path.clone()));
-            }
+        let mut work = Vec::new();
+        for file in files {
+            work.extend(pieces(0..file.length).map(|range| (file, range)));
         }
-        scan.problems.dedup();
-        Ok(scan)
+        let outcomes =
+            parallel_map(&work, |(file, range)| match Journal::open(&self.disk, &file.path)? {
+                Some(journal) => {
+                    read(&Piece { file, journal, range: range.clone(), progress }).map(Some)
+                }
+                None if file.is_side_file => Ok(None),
+                None => {
+                    bail!(Changed, "stream {} was compacted while it was being read", file.stream)
+                }
+            });
+        let mut results = Vec::with_capacity(work.len());
+        for ((file, _), outcome) in work.iter().zip(outcomes) {
+            results.extend(set_aside(outcome, &file.stream, problems)?.flatten());
+        }
+        problems.dedup();
+        Ok(results)
     }
 }

@@ -1,56 +1,80 @@
 //! Appending to a journal.
 
-use std::fs::File;
-use std::io::Write as _;
-use std::path::PathBuf;
+use std::sync::PoisonError;
 
-use turnrecord_core::Result;
+use turnrecord_core::{Error, Result};
 
-use crate::fs::{At as _, Unsynced, private};
-use crate::layout::JOURNAL_FILE;
-use crate::storage::journal::{FileState, Journal};
-use crate::storage::lock::StreamLock;
+use super::Transaction;
+use crate::storage::{DiskFile, FileState, Journal, StreamLock};
 
 const WRITE_BYTES: usize = 256 << 10;
 
-/// Appends whole lines under a stream's lock. A crash leaves at most a torn tail.
-pub struct Appender {
+/// Appends whole lines under a stream's lock. A crash leaves at most an unfinished last line, and
+/// a failed write leaves nothing.
+pub struct Appender<'a> {
+    transaction: &'a Transaction<'a>,
     lock: StreamLock,
-    file: File,
-    path: PathBuf,
+    file: DiskFile,
+    /// What stands behind the last whole line, until the first write replaces it.
+    tail: Vec<u8>,
+    /// The length of the journal's whole lines.
+    good_length: u64,
     buffer: Vec<u8>,
-    written: u64,
+    buffered_lines: u64,
+    stored_lines: u64,
+    /// Once a write has failed, no later line may follow: it would leave a gap.
+    failure: Option<Error>,
 }
 
-impl Appender {
-    /// `journal` is the stream as it was opened under `lock`. Its torn tail is cut away.
-    pub fn new(lock: StreamLock, journal: Option<&Journal>, unsynced: &Unsynced) -> Result<Self> {
-        let path = lock.folder().join(JOURNAL_FILE);
-        let file = private().append(true).create(true).open(&path).at(&path)?;
-        unsynced.add(&path);
-        match journal {
-            Some(journal) if journal.is_torn() => file.set_len(journal.end).at(&path)?,
-            Some(_) => {}
+impl Transaction<'_> {
+    /// `journal` is the stream as it was opened under `lock`.
+    pub fn appender(&self, lock: StreamLock, journal: Option<&Journal>) -> Result<Appender<'_>> {
+        let path = self.store.layout.journal_path(&lock.stream);
+        let tail = journal.map(Journal::tail_bytes).transpose()?.unwrap_or_default();
+        let file = self.storage().disk.open_to_append(&path)?;
+        self.unsynced.add(&path);
+        if journal.is_none_or(|journal| journal.end == 0) {
             // The stream's folder, `streams/` and the root may each have a new entry.
-            None => lock.folder().ancestors().take(3).for_each(|folder| unsynced.add(folder)),
+            lock.folder().ancestors().take(3).for_each(|folder| self.unsynced.add(folder));
         }
-        Ok(Self {
+        self.appended_to.lock().unwrap_or_else(PoisonError::into_inner).push(lock.stream.clone());
+        Ok(Appender {
+            transaction: self,
             lock,
             file,
-            path,
+            tail,
+            good_length: journal.map_or(0, |journal| journal.end),
             buffer: Vec::new(),
-            written: journal.map_or(0, |journal| journal.end),
+            buffered_lines: 0,
+            stored_lines: 0,
+            failure: None,
         })
     }
 
+    /// Cuts the tail off `journal`, and puts `kept`, all or part of it, in quarantine.
+    pub fn cut_tail(&self, lock: &StreamLock, journal: &Journal, kept: &[u8]) -> Result<()> {
+        self.quarantine_lines(&lock.stream, kept)?;
+        self.storage().disk.open_to_append(journal.path())?.truncate(journal.end)?;
+        self.unsynced.add(journal.path());
+        Ok(())
+    }
+}
+
+impl Appender<'_> {
     /// Where the next line will start.
     pub fn offset(&self) -> u64 {
-        self.written + self.buffer.len() as u64
+        self.good_length + self.buffer.len() as u64
     }
 
-    /// Lets `write` add whole lines straight to the buffer.
+    /// How many of the lines given to it are in the journal.
+    pub fn stored_lines(&self) -> u64 {
+        self.stored_lines
+    }
+
+    /// Lets `write` add one whole line straight to the buffer.
     pub fn append<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<T>) -> Result<T> {
         let outcome = write(&mut self.buffer)?;
+        self.buffered_lines += 1;
         if self.buffer.len() >= WRITE_BYTES {
             self.flush()?;
         }
@@ -65,17 +89,35 @@ impl Appender {
         })
     }
 
-    fn flush(&mut self) -> Result<()> {
-        self.lock.refresh()?;
-        self.file.write_all(&self.buffer).at(&self.path)?;
-        self.written = self.offset();
-        self.buffer.clear();
-        Ok(())
+    /// Writes the lines that are waiting, and returns the journal's new state.
+    pub fn flush(&mut self) -> Result<FileState> {
+        if self.failure.is_none() && !self.buffer.is_empty() {
+            self.failure = self.write_buffer().err();
+        }
+        match &self.failure {
+            Some(failure) => Err(failure.clone()),
+            None => Ok(FileState::from(&self.file.metadata()?)),
+        }
     }
 
-    /// Writes what is left, and returns the journal's new state with the lock.
-    pub fn finish(mut self) -> Result<(FileState, StreamLock)> {
-        self.flush()?;
-        Ok((FileState::from(&self.file.metadata().at(&self.path)?), self.lock))
+    fn write_buffer(&mut self) -> Result<()> {
+        self.lock.refresh()?;
+        if !self.tail.is_empty() {
+            // Most often it is the start of the very line that is written now.
+            if !self.buffer.starts_with(&self.tail) {
+                self.transaction.quarantine_lines(&self.lock.stream, &self.tail)?;
+            }
+            self.file.truncate(self.good_length)?;
+            self.tail.clear();
+        }
+        if let Err(failure) = self.file.append(&self.buffer) {
+            // If this fails too, what is left is what a crash would leave.
+            let _ = self.file.truncate(self.good_length);
+            return Err(failure);
+        }
+        self.good_length = self.offset();
+        self.stored_lines += std::mem::take(&mut self.buffered_lines);
+        self.buffer.clear();
+        Ok(())
     }
 }

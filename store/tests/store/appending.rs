@@ -13,7 +13,7 @@ fn only_the_owner_appends() {
     let error =
         desk.record.append("laptop~notes", &[Ok(note("desk", "a"))], &progress()).unwrap_err();
     assert_eq!(error.code(), Code::NotOwner);
-    assert!(!desk.record.root().exists());
+    assert!(!desk.record.layout().root().exists());
 }
 
 #[test]
@@ -77,7 +77,8 @@ fn a_forged_line_does_not_keep_the_real_turn_out() {
     );
     desk.add_note("real");
     assert_eq!(
-        desk.record.show(&real.id().to_string(), &progress()).unwrap().json()["body"]["text"],
+        desk.record.get(&real.id().to_string(), &progress()).unwrap().turn.unwrap().json()["body"]
+            ["text"],
         "real"
     );
     assert_eq!(desk.find("fake"), [""; 0]);
@@ -133,10 +134,10 @@ fn threads_that_share_a_record_lose_and_double_nothing() {
 #[test]
 fn what_is_created_is_private_and_what_exists_keeps_its_mode() {
     let desk = Machine::new("desk");
-    let root = desk.record.root();
+    let root = desk.record.layout().root();
     fs::create_dir(root).unwrap();
     fs::set_permissions(root, fs::Permissions::from_mode(0o755)).unwrap();
-    desk.record.create_signing_key().unwrap();
+    desk.record.settings().create_signing_key().unwrap();
     desk.capture_text([said("hello").as_bytes(), b"\xff\n"].concat());
     assert_eq!(desk.find("hello"), ["hello"]);
     let mode = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
@@ -152,9 +153,9 @@ fn what_is_created_is_private_and_what_exists_keeps_its_mode() {
 #[test]
 fn with_a_key_every_turn_is_signed_and_keeps_its_id() {
     let (plain, signing) = (Machine::new("desk"), Machine::new("desk"));
-    let did = signing.record.create_signing_key().unwrap().did().to_owned();
+    let did = signing.record.settings().create_signing_key().unwrap().did().to_owned();
     assert_eq!(
-        signing.record.create_signing_key().err().map(|error| error.code()),
+        signing.record.settings().create_signing_key().err().map(|error| error.code()),
         Some(Code::AlreadyExists)
     );
     for machine in [&plain, &signing] {
@@ -172,16 +173,22 @@ fn the_owner_is_given_or_set_or_saved_and_never_guessed_wrongly() {
     let desk = Machine::new("desk");
     desk.add_note("a");
     let open = |variables: &[(&'static str, &str)]| {
-        Record::open(desk.record.root()).with_environment(Environment::fixed(variables.to_vec()))
+        Record::open(desk.record.layout().root())
+            .with_environment(Environment::fixed(variables.to_vec()))
     };
-    assert_eq!(open(&[]).owner().unwrap().as_str(), "desk");
-    assert_eq!(open(&[("TURN_RECORD_OWNER", "set")]).owner().unwrap().as_str(), "set");
+    assert_eq!(open(&[]).settings().owner().unwrap().as_str(), "desk");
+    assert_eq!(open(&[("TURN_RECORD_OWNER", "set")]).settings().owner().unwrap().as_str(), "set");
     assert_eq!(
-        open(&[("TURN_RECORD_OWNER", "set")]).with_owner(Some("given")).owner().unwrap().as_str(),
+        open(&[("TURN_RECORD_OWNER", "set")])
+            .with_owner(Some("given"))
+            .settings()
+            .owner()
+            .unwrap()
+            .as_str(),
         "given"
     );
     fs::remove_file(desk.path("record/config.json")).unwrap();
-    let error = open(&[]).owner().unwrap_err();
+    let error = open(&[]).settings().owner().unwrap_err();
     assert!(error.code() == Code::OwnerUnknown && error.to_string().contains("desk"));
 }
 

@@ -180,7 +180,7 @@ fn a_journal_cut_at_any_byte_of_its_last_line_is_whole_after_the_next_pass() {
         assert_eq!(desk.capture(), 1);
         assert_eq!(fs::read(desk.journal("desk~cc.s")).unwrap(), whole, "{cut}");
     }
-    fs::remove_dir_all(desk.record.streams_folder()).unwrap();
+    fs::remove_dir_all(desk.record.layout().streams_folder()).unwrap();
     assert_eq!(desk.capture(), 2);
 }
 
@@ -251,15 +251,15 @@ fn ignored_files_are_counted_and_never_opened() {
     write(&desk.path("vault/b.jsonl"), said("x"));
     symlink(desk.path("vault/b.jsonl"), desk.transcript("b")).unwrap();
     write(&desk.path(".config/aw/logs/secret.jsonl"), "{\"ts\":\"t\"}\n");
-    write(&desk.record.ignore_path(), "\u{feff}secret\r\nprivate/\r\n~/vault/\r\n");
+    write(&desk.record.layout().ignore_path(), "\u{feff}secret\r\nprivate/\r\n~/vault/\r\n");
     assert_eq!((desk.pass().ignored, desk.streams()), (5, vec!["desk~cc.open".to_owned()]));
 
-    write(&desk.record.ignore_path(), b"\xff\xfes\0");
+    write(&desk.record.layout().ignore_path(), b"\xff\xfes\0");
     assert_eq!(
         desk.record.capture(&CaptureOptions::default(), &progress()).unwrap_err().code(),
         Code::InvalidIgnore
     );
-    fs::remove_file(desk.record.ignore_path()).unwrap();
+    fs::remove_file(desk.record.layout().ignore_path()).unwrap();
     assert_eq!(desk.capture(), 5);
 }
 
@@ -283,7 +283,7 @@ fn comm_logs_are_read_as_they_grow_and_when_old_lines_change() {
     replace_in(&log, "\"a\"", "\"z\"");
     append(&log, entry("c"));
     assert_eq!([desk.capture(), desk.capture()], [2, 0]);
-    fs::remove_dir_all(desk.record.streams_folder()).unwrap();
+    fs::remove_dir_all(desk.record.layout().streams_folder()).unwrap();
     assert_eq!(desk.capture(), 3);
 }
 

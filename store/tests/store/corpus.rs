@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use turnrecord_core::{Code, Digest};
-use turnrecord_store::RestoreOptions;
 
 use crate::machine::{Machine, append, progress, said, tree};
 
@@ -83,17 +82,7 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
         .iter()
         .for_each(|folder| fs::remove_dir_all(machine.path(folder)).unwrap());
     let restore = |stream: &String| {
-        let mut transcript = Vec::new();
-        machine
-            .record
-            .restore(
-                machine.turns(stream)[0]["thread"].as_str().unwrap(),
-                &RestoreOptions::default(),
-                &mut transcript,
-                &progress(),
-            )
-            .unwrap();
-        transcript
+        machine.restore(machine.turns(stream)[0]["thread"].as_str().unwrap(), None).0
     };
     assert!(machine.streams().iter().map(restore).collect::<BTreeSet<_>>() == transcripts);
 }
@@ -111,7 +100,13 @@ fn the_references_record_opens_hides_and_grows() {
     );
     assert_eq!(laptop.thread(&format!("cc:session:{SESSION}")).len(), 4);
     assert_eq!(
-        laptop.record.show(&laptop.id(&stream, 2).to_string(), &progress()).unwrap_err().code(),
+        laptop
+            .record
+            .get(&laptop.id(&stream, 2).to_string(), &progress())
+            .unwrap()
+            .turn
+            .unwrap_err()
+            .code(),
         Code::Forgotten
     );
 
@@ -128,7 +123,7 @@ fn the_references_home_gives_the_ids_in_its_record() {
     let Some(laptop) = unpacked("js-record.tar.gz", "laptop") else { return };
     let streams = [format!("laptop~cc.{SESSION}"), "laptop~aw".to_owned()];
     let theirs = streams.each_ref().map(|stream| laptop.turns(stream));
-    fs::remove_dir_all(laptop.record.root()).unwrap();
+    fs::remove_dir_all(laptop.record.layout().root()).unwrap();
     laptop.capture();
     assert_eq!(streams.map(|stream| laptop.turns(&stream)), theirs);
 }

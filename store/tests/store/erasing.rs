@@ -1,7 +1,7 @@
 use std::fs;
 
 use turnrecord_core::Code;
-use turnrecord_store::{ForgetOptions, Forgotten, ImportKind, ImportOptions};
+use turnrecord_store::{ForgetOptions, Forgotten, ImportKind, ImportOptions, Selection};
 
 use crate::machine::{Machine, append, lines, note, progress, said, tombstone, tree, write};
 
@@ -10,13 +10,7 @@ const SECRET: &str = "zq7\"hunter/é2xkcd";
 const TRACE: &str = "hunter";
 
 fn forget_secret(machine: &Machine) -> Forgotten {
-    machine
-        .record
-        .forget(
-            &ForgetOptions { matching: Some(format!("{SECRET}\n")), ..ForgetOptions::default() },
-            &progress(),
-        )
-        .unwrap()
+    machine.forget_matching(&format!("{SECRET}\n"))
 }
 
 #[test]
@@ -77,7 +71,10 @@ fn a_secret_is_in_no_byte_after_compaction_and_stays_gone() {
 
     stale.sync(&desk);
     is_gone(&desk, "after a sync with a stale replica");
-    // An object that no turn mentions may be the stale replica's own, so only it can remove it.
+    // An object that no turn mentions may be the stale replica's own, so only it can forget it.
+    let report = stale.compact();
+    assert_eq!((report.objects_removed, report.unreachable.len()), (0, 1));
+    forget_secret(&stale);
     assert_eq!(stale.compact().objects_removed, 1);
     is_gone(&stale, "on the stale replica");
 }
@@ -164,12 +161,7 @@ fn a_forgotten_thread_is_not_imported_again() {
             .unwrap()
     };
     assert_eq!(import().appended, 1);
-    desk.record
-        .forget(
-            &ForgetOptions { thread: Some("aweb:conv:c".into()), ..ForgetOptions::default() },
-            &progress(),
-        )
-        .unwrap();
+    desk.record.forget(&Selection::Thread("aweb:conv:c".into()).into(), &progress()).unwrap();
     assert_eq!(desk.compact().objects_removed, 1);
     assert_eq!((import().duplicates, desk.files_with("sealed").len()), (1, 0));
 }
@@ -178,9 +170,8 @@ fn a_forgotten_thread_is_not_imported_again() {
 fn a_dry_run_writes_nothing_and_a_reason_may_not_hold_the_secret() {
     let desk = Machine::new("desk");
     desk.add("notes", note("desk", SECRET));
-    let options =
-        ForgetOptions { matching: Some(SECRET.into()), dry_run: true, ..ForgetOptions::default() };
-    let before = tree(&desk.record.streams_folder());
+    let options = ForgetOptions { dry_run: true, ..Selection::Matching(SECRET.into()).into() };
+    let before = tree(&desk.record.layout().streams_folder());
     assert_eq!(
         (desk.record.forget(&options, &progress()).unwrap().tombstones, desk.journals()),
         (1, before)

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use turnrecord_core::{Json, Turn, TurnId, object};
 use turnrecord_store::{
-    CaptureOptions, Captured, Compacted, Environment, ForgetOptions, Order, Progress, Record,
-    SearchOptions, Synced,
+    CaptureOptions, Captured, Compacted, Destination, Environment, Forgotten, Progress, Record,
+    Restored, SearchOptions, Selection, Synced, ThreadOptions,
 };
 
 pub struct Machine {
@@ -115,7 +115,7 @@ impl Machine {
     }
 
     pub fn journal(&self, stream: &str) -> PathBuf {
-        self.record.journal_path(&stream.parse().unwrap())
+        self.record.layout().journal_path(&stream.parse().unwrap())
     }
 
     pub fn pass(&self) -> Captured {
@@ -192,16 +192,34 @@ impl Machine {
     }
 
     pub fn thread(&self, thread: &str) -> Vec<Turn<'static>> {
-        self.record.thread(thread, Order::Time, &progress()).unwrap().map(Result::unwrap).collect()
+        self.record
+            .thread(thread, &ThreadOptions::default(), &progress())
+            .unwrap()
+            .map(Result::unwrap)
+            .collect()
+    }
+
+    /// The transcript that `restore` gives for a session, and its report.
+    pub fn restore(&self, thread: &str, stream: Option<&str>) -> (Vec<u8>, Restored) {
+        let mut transcript = Vec::new();
+        let report =
+            self.record.restore(thread, stream, Destination::Writer(&mut transcript), &progress());
+        (transcript, report.unwrap())
+    }
+
+    /// The current version of session `s`, which must be whole.
+    pub fn restored(&self) -> String {
+        let (transcript, report) = self.restore("cc:session:s", None);
+        assert_eq!(report.problems, []);
+        String::from_utf8(transcript).unwrap()
     }
 
     pub fn forget(&self, id: TurnId) {
-        self.record
-            .forget(
-                &ForgetOptions { ids: vec![id.to_string()], ..ForgetOptions::default() },
-                &progress(),
-            )
-            .unwrap();
+        self.record.forget(&Selection::Ids(vec![id.to_string()]).into(), &progress()).unwrap();
+    }
+
+    pub fn forget_matching(&self, text: &str) -> Forgotten {
+        self.record.forget(&Selection::Matching(text.to_owned()).into(), &progress()).unwrap()
     }
 
     pub fn compact(&self) -> Compacted {
@@ -211,7 +229,7 @@ impl Machine {
     }
 
     pub fn try_sync(&self, other: &Self) -> Synced {
-        self.record.sync(other.record.root(), false, &progress()).unwrap()
+        self.record.sync(other.record.layout().root(), false, &progress()).unwrap()
     }
 
     pub fn sync(&self, other: &Self) -> Synced {
@@ -223,7 +241,7 @@ impl Machine {
     /// The codes of `verify`'s faults.
     pub fn faults(&self) -> Vec<String> {
         self.record
-            .verify(false, &progress())
+            .verify(&progress())
             .unwrap()
             .faults
             .into_iter()
@@ -232,13 +250,13 @@ impl Machine {
     }
 
     pub fn journals(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        tree(&self.record.streams_folder())
+        tree(&self.record.layout().streams_folder())
     }
 
     /// The files under the root that hold `text`.
     pub fn files_with(&self, text: &str) -> Vec<PathBuf> {
         let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-        tree(self.record.root())
+        tree(self.record.layout().root())
             .into_iter()
             .filter(|(_, bytes)| holds(bytes))
             .map(|(path, _)| path)

@@ -1,7 +1,7 @@
 use std::fs;
 
 use turnrecord_core::Code;
-use turnrecord_store::{Order, SearchOptions, SessionOptions, Sort, WindowBounds};
+use turnrecord_store::{Order, SearchOptions, SessionOptions, Sort, ThreadOptions, Window};
 
 use crate::machine::{Machine, append, lines, note, progress, said, tombstone, tree, write};
 
@@ -196,13 +196,16 @@ fn prefixes_of_ids_and_threads_must_be_unique() {
     desk.capture();
     assert_eq!(desk.thread("cc:session:gone").len(), 0);
     assert_eq!(
-        desk.record.thread("ab", Order::Time, &progress()).err().map(|error| error.code()),
+        desk.record
+            .thread("ab", &ThreadOptions::default(), &progress())
+            .err()
+            .map(|error| error.code()),
         Some(Code::Ambiguous)
     );
     assert_eq!(["cc:session:abd", "xy", "none"].map(|name| desk.thread(name).len()), [1, 1, 0]);
     let id = desk.id("desk~cc.abc", 0);
-    assert_eq!(desk.record.show(&id.to_string()[3..9], &progress()).unwrap().id(), id);
-    assert_eq!(desk.record.get("t1:", &progress()).unwrap(), None);
+    assert_eq!(desk.record.get(&id.to_string()[3..9], &progress()).unwrap().turn.unwrap().id(), id);
+    assert_eq!(desk.record.get("t1:", &progress()).unwrap().turn.ok(), None);
 }
 
 #[test]
@@ -212,16 +215,10 @@ fn a_window_counts_visible_turns_and_a_forgotten_one_still_bounds_it() {
     let ids: Vec<_> = (0..5).map(|place| desk.id("desk~cc.s", place)).collect();
     let window = |after: Option<usize>, until: Option<usize>, limit| {
         let [after, until] = [after, until].map(|place| place.map(|place| ids[place].to_string()));
-        let window = desk
-            .record
-            .window(
-                "cc:session:s",
-                &WindowBounds { after, until, limit },
-                Order::Journal,
-                &progress(),
-            )
-            .unwrap();
-        (window.total, window.from, window.to, window.remaining, window.turns.ids().next())
+        let options = ThreadOptions { after, until, limit, stream: None, order: Order::Paging };
+        let mut thread = desk.record.thread("cc:session:s", &options, &progress()).unwrap();
+        let Window { total, from, to, remaining } = thread.window;
+        (total, from, to, remaining, thread.next().map(|turn| turn.unwrap().id()))
     };
     assert_eq!(window(Some(0), Some(3), Some(1)), (5, 1, 2, 2, Some(ids[1])));
     assert_eq!(window(Some(3), Some(0), None), (5, 4, 4, 0, None));
@@ -245,7 +242,8 @@ fn sessions_show_a_title_or_the_first_real_prompt_and_never_a_forgotten_one() {
         "second",
     ]));
     let listed = || {
-        let [session] = &desk.record.sessions(&SessionOptions::default(), &progress()).unwrap()[..]
+        let [session] =
+            &desk.record.sessions(&SessionOptions::default(), &progress()).unwrap().sessions[..]
         else {
             panic!("one session")
         };
@@ -264,6 +262,6 @@ fn sessions_show_a_title_or_the_first_real_prompt_and_never_a_forgotten_one() {
                 &progress()
             )
             .unwrap()
-            .is_empty()
+            .sessions.is_empty()
     );
 }

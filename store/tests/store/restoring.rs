@@ -1,20 +1,13 @@
 use std::fs;
 
 use turnrecord_core::{Code, Result};
-use turnrecord_store::{RestoreOptions, Restored};
+use turnrecord_store::{Destination, Restored};
 
 use crate::machine::{Machine, lines, progress, said, tree, write};
 
-fn restore(
-    machine: &Machine,
-    thread: &str,
-    options: RestoreOptions,
-) -> Result<(Vec<u8>, Restored)> {
-    let mut transcript = Vec::new();
-    machine
-        .record
-        .restore(thread, &options, &mut transcript, &progress())
-        .map(|report| (transcript, report))
+fn put_back(machine: &Machine, thread: &str, cwd: Option<&str>) -> Result<Restored> {
+    let destination = Destination::Harness { cwd: cwd.map(Into::into) };
+    machine.record.restore(thread, None, destination, &progress())
 }
 
 #[test]
@@ -23,7 +16,7 @@ fn bad_bytes_come_back_exactly() {
     let transcript =
         [b"\xef\xbb\xbf{}\r\n", said("a").as_bytes(), b"cut \xe2\x82\n\0\0\n\n"].concat();
     desk.capture_text(&transcript);
-    assert_eq!(restore(&desk, "cc:session:s", RestoreOptions::default()).unwrap().0, transcript);
+    assert_eq!(desk.restore("cc:session:s", None).0, transcript);
 }
 
 #[test]
@@ -33,12 +26,11 @@ fn the_latest_revision_is_taken_without_its_forgotten_lines() {
     desk.capture_text(lines(&["a", "secret", "b", "last"]));
     [1, 3].into_iter().for_each(|place| desk.forget(desk.id("desk~cc.s.r2", place)));
     for _ in ["hidden", "erased"] {
-        let (transcript, report) = restore(&desk, "s", RestoreOptions::default()).unwrap();
+        let (transcript, report) = desk.restore("s", None);
         assert_eq!((transcript, report.forgotten), (lines(&["a", "b"]).into_bytes(), 2));
         desk.compact();
     }
-    let first = RestoreOptions { stream: Some("desk~cc.s".into()), ..RestoreOptions::default() };
-    assert_eq!(restore(&desk, "s", first).unwrap().0, lines(&["old"]).as_bytes());
+    assert_eq!(desk.restore("s", Some("desk~cc.s")).0, lines(&["old"]).as_bytes());
 }
 
 #[test]
@@ -62,22 +54,16 @@ fn sessions_go_back_where_their_harness_looks_and_overwrite_nothing() {
         write(&desk.path(&path), text);
     }
     desk.capture();
-    let to_harness = || RestoreOptions { to_harness: true, ..RestoreOptions::default() };
     for (thread, folder) in [("cc:session:s", ".claude"), (uuid, ".codex"), ("pi:session:p", ".pi")]
     {
         let before = tree(&desk.path(folder));
-        assert_eq!(restore(&desk, thread, to_harness()).unwrap_err().code(), Code::AlreadyExists);
+        assert_eq!(put_back(&desk, thread, None).unwrap_err().code(), Code::AlreadyExists);
         fs::remove_dir_all(desk.path(folder)).unwrap();
-        restore(&desk, thread, to_harness()).unwrap();
+        put_back(&desk, thread, None).unwrap();
         assert_eq!(tree(&desk.path(folder)), before);
     }
     assert_eq!(desk.capture(), 0);
-    let (_, moved) = restore(
-        &desk,
-        "cc:session:s",
-        RestoreOptions { cwd: Some("/new.place".into()), ..to_harness() },
-    )
-    .unwrap();
+    let moved = put_back(&desk, "cc:session:s", Some("/new.place")).unwrap();
     assert!(moved.paths[0].ends_with(".claude/projects/-new-place/s.jsonl"));
     assert_eq!(moved.resume.unwrap(), ["claude", "--resume", "s"]);
 }

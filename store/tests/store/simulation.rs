@@ -59,7 +59,7 @@ proptest! {
         let machines = ["a", "b", "c"].map(Machine::new);
         for machine in &machines {
             write(&machine.transcript(machine.owner), "");
-            std::fs::create_dir(machine.record.root()).unwrap();
+            std::fs::create_dir(machine.record.layout().root()).unwrap();
         }
         let mut models = <[Model; 3]>::default();
         let settle = [(0, Step::SyncWithNext), (1, Step::SyncWithNext), (0, Step::SyncWithNext)];

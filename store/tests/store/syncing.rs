@@ -6,7 +6,7 @@ use crate::machine::{Machine, append, note, progress, replace_in, tombstone, tre
 #[test]
 fn both_sides_get_the_same_bytes_and_nothing_local_travels() {
     let (desk, laptop) = (Machine::new("desk"), Machine::new("laptop"));
-    desk.record.create_signing_key().unwrap();
+    desk.record.settings().create_signing_key().unwrap();
     desk.add_note("word one");
     append(&desk.journal("desk~notes"), "{\"v\": 2,  \"score\": 0.5}\n");
     laptop.add_note("word two");
@@ -54,7 +54,7 @@ fn our_own_streams_come_back_only_with_recover() {
     assert!(refusal.message.contains("--recover") && reinstalled.streams().is_empty());
     laptop.sync(&reinstalled);
     assert!(reinstalled.streams().is_empty());
-    reinstalled.record.sync(laptop.record.root(), true, &progress()).unwrap();
+    reinstalled.record.sync(laptop.record.layout().root(), true, &progress()).unwrap();
     assert_eq!(reinstalled.journals(), desk.journals());
 }
 
@@ -64,7 +64,7 @@ fn what_fails_its_hash_does_not_cross() {
     ["one", "two", "three"].iter().for_each(|text| _ = laptop.add_note(text));
     replace_in(&laptop.journal("laptop~notes"), "two", "2wo");
     let object = laptop.record.put_object(b"blob").unwrap();
-    write(&laptop.record.object_path(object), "other");
+    write(&laptop.record.layout().object_path(object), "other");
     let codes: Vec<_> =
         desk.try_sync(&laptop).problems.into_iter().map(|problem| problem.code.name()).collect();
     assert_eq!(codes, ["corrupt_object", "id_mismatch"]);
@@ -88,7 +88,10 @@ fn symlinks_and_odd_names_lead_nowhere() {
         (other.path("record/streams/x~folder"), private.parent().unwrap()),
         (other.journal("x~file"), &private),
         (other.journal("desk~more"), &private),
-        (other.record.object_path(object).parent().unwrap().to_owned(), outside.home.path()),
+        (
+            other.record.layout().object_path(object).parent().unwrap().to_owned(),
+            outside.home.path(),
+        ),
     ] {
         fs::create_dir_all(link.parent().unwrap()).unwrap();
         symlink(target, link).unwrap();
@@ -101,9 +104,10 @@ fn symlinks_and_odd_names_lead_nowhere() {
     assert_eq!(desk.try_sync(&other).problems.len(), 5);
     assert_eq!(desk.streams(), ["..~..", "desk~more", "desk~notes"]);
 
-    fs::remove_dir_all(other.record.streams_folder()).unwrap();
-    symlink(outside.record.streams_folder(), other.record.streams_folder()).unwrap();
-    assert!(desk.record.sync(other.record.root(), false, &progress()).is_err());
+    fs::remove_dir_all(other.record.layout().streams_folder()).unwrap();
+    symlink(outside.record.layout().streams_folder(), other.record.layout().streams_folder())
+        .unwrap();
+    assert!(desk.record.sync(other.record.layout().root(), false, &progress()).is_err());
     assert_eq!(tree(outside.home.path()), before);
 }
 

@@ -17,7 +17,7 @@ fn any_change_to_a_value_is_caught_and_that_turn_is_not_served() {
         ("\",\"sig\":\"", "\",\"sig\":\"A"),
     ] {
         let desk = Machine::new("desk");
-        desk.record.create_signing_key().unwrap();
+        desk.record.settings().create_signing_key().unwrap();
         desk.capture_text(lines(&["word first", "word second", "word third"]));
         let (id, path) = (desk.id("desk~cc.s", 1).to_string(), desk.journal("desk~cc.s"));
         assert_eq!(desk.find("word").len(), 3);
@@ -28,7 +28,7 @@ fn any_change_to_a_value_is_caught_and_that_turn_is_not_served() {
             (1, 2, 2),
             "{new}"
         );
-        assert_eq!(desk.record.get(&id, &progress()).unwrap(), None);
+        assert_eq!(desk.record.get(&id, &progress()).unwrap().turn.ok(), None);
     }
 }
 
@@ -36,10 +36,10 @@ fn any_change_to_a_value_is_caught_and_that_turn_is_not_served() {
 fn a_changed_or_missing_object_is_caught_and_mended_from_the_transcript() {
     let desk = Machine::new("desk");
     desk.capture_text([said("a").as_bytes(), b"\xff\n"].concat());
-    let path = desk.record.object_path(ObjectRef::of(b"\xff"));
+    let path = desk.record.layout().object_path(ObjectRef::of(b"\xff"));
     write(&path, "changed");
     assert_eq!((desk.faults(), desk.thread("s").len()), (vec!["corrupt_object".to_owned(); 2], 1));
-    assert!(desk.record.verify(true, &progress()).unwrap().ok);
+    assert!(desk.record.repair(&progress()).unwrap().ok);
     fs::remove_file(path).unwrap();
     assert_eq!(desk.faults(), ["missing_object"]);
 }
@@ -55,7 +55,7 @@ fn repair_mends_in_place_from_the_transcript() {
         let sound = desk.journals();
         replace_in(&desk.journal("desk~cc.s"), old, new);
         desk.find("two");
-        assert!(desk.record.verify(true, &progress()).unwrap().ok, "{new:?}");
+        assert!(desk.record.repair(&progress()).unwrap().ok, "{new:?}");
         assert_eq!((desk.journals(), tree(&desk.path("record/quarantine")).len()), (sound, 1));
         assert_eq!((desk.capture(), desk.find("two").len()), (0, 1));
     }
@@ -83,8 +83,8 @@ fn with_nothing_to_mend_from_only_the_owner_goes_on_in_a_new_generation() {
     [&desk, &laptop]
         .iter()
         .for_each(|machine| replace_in(&machine.journal("desk~notes"), "two", "2wo"));
-    assert!(!laptop.record.verify(true, &progress()).unwrap().ok);
-    assert!(desk.record.verify(true, &progress()).unwrap().ok);
+    assert!(!laptop.record.repair(&progress()).unwrap().ok);
+    assert!(desk.record.repair(&progress()).unwrap().ok);
     assert_eq!(
         (desk.streams(), desk.turns("desk~notes").len(), desk.files_with("2wo").len()),
         (vec!["desk~notes.1".to_owned()], 2, 1)

@@ -87,11 +87,14 @@ impl<'c> Conversation<'c> {
         Self { marked: Some(id), ..self }
     }
 
-    pub fn print_all(
-        &mut self,
-        mut turns: impl Iterator<Item = Result<Turn<'static>>>,
-    ) -> Result<()> {
-        turns.try_for_each(|turn| self.print(&turn?))
+    pub fn print_all(&mut self, turns: impl Iterator<Item = Result<Turn<'static>>>) -> Result<()> {
+        for turn in turns {
+            if self.console.is_closed() {
+                break;
+            }
+            self.print(&turn?)?;
+        }
+        Ok(())
     }
 
     fn print(&mut self, turn: &Turn<'_>) -> Result<()> {

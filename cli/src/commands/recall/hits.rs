@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
 use turnrecord_core::{Kind, Result, Turn};
-use turnrecord_store::{Hit, SearchOptions, Sort};
+use turnrecord_store::{Around, Hit, SearchOptions, Sort};
 
 use super::conversation::Heading;
-use super::{Around, Turns, no_matches};
+use super::{Turns, around, no_matches};
 use crate::console::{Console, DIM, HEADING, MATCH, PLAIN, warn_all, with_progress};
 use crate::{Context, Exit, args};
 
@@ -37,7 +37,7 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     let found = with_progress(|progress| record.search(&query, &options, progress))?;
     warn_all(&found.problems);
     let with_context = |hit: Hit| {
-        Ok((Around::find(record, hit.thread.as_deref(), hit.id, args.context.unwrap_or(0))?, hit))
+        Ok((around(record, hit.thread.as_deref(), hit.id, args.context.unwrap_or(0))?, hit))
     };
     let hits = found.hits.into_iter().map(with_context).collect::<Result<Vec<_>>>()?;
 

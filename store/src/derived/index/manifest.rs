@@ -5,13 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::turn::journal;
+use turnrecord_core::lineage::Numbering;
+use turnrecord_core::turn::journal::{damaged_last_line, interior_damage};
 use turnrecord_core::{Problem, Result, StreamId};
 
-use crate::derived::{Derived, cache};
+use crate::derived::cache::{self, Cached};
 use crate::fs::{At as _, files_in, remove_file};
-use crate::storage::catalog::Catalog;
-use crate::storage::journal::{FileState, Position};
+use crate::storage::{Catalog, FileState, Position};
 
 const FILE: &str = "manifest";
 
@@ -21,7 +21,7 @@ pub struct Summary {
     pub turns: u64,
     pub docs: u64,
     pub has_tombstones: bool,
-    /// The first line that is not JSON.
+    /// Where the first damaged line starts.
     pub damage: Option<u64>,
     pub session: Option<String>,
     pub folder: Option<String>,
@@ -29,6 +29,7 @@ pub struct Summary {
     pub latest: Option<i64>,
     pub prompt: Option<u64>,
     pub title: Option<u64>,
+    pub numbering: Numbering,
 }
 
 impl Summary {
@@ -43,6 +44,7 @@ impl Summary {
         self.latest = self.latest.max(later.latest);
         self.prompt = self.prompt.or(later.prompt);
         self.title = later.title.or(self.title);
+        self.numbering.extend(later.numbering);
     }
 }
 
@@ -52,6 +54,7 @@ pub struct Indexed {
     /// which kills the old documents.
     pub number: u64,
     pub position: Position,
+    pub has_damaged_tail: bool,
     pub summary: Summary,
 }
 
@@ -77,6 +80,11 @@ pub struct Manifest {
     /// Journals that could not be read this time.
     #[serde(skip)]
     pub unreadable: Vec<Problem>,
+}
+
+/// This covers the segments too: raise it when a turn's words, tags or summary change.
+impl Cached for Manifest {
+    const VERSION: u64 = 2;
 }
 
 impl Manifest {
@@ -149,11 +157,18 @@ impl Manifest {
         )
     }
 
-    pub fn problems(&self, record: &Derived, catalog: &Catalog) -> Vec<Problem> {
-        let damaged = self.journals.iter().filter_map(|(stream, indexed)| {
-            let damage = journal::interior_damage(indexed.summary.damage?);
-            Some(Problem::new(stream, &damage.about(record.layout.journal_path(stream).display())))
-        });
-        damaged.chain(self.unreadable.iter().chain(&catalog.problems).cloned()).collect()
+    /// The journals that are damaged or could not be read.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (stream, indexed) in &self.journals {
+            if let Some(offset) = indexed.summary.damage {
+                problems.push(Problem::new(stream, &interior_damage(offset)));
+            }
+            if indexed.has_damaged_tail {
+                problems.push(Problem::new(stream, &damaged_last_line(indexed.position.end)));
+            }
+        }
+        problems.extend(self.unreadable.iter().cloned());
+        problems
     }
 }

@@ -2,15 +2,11 @@
 
 use std::collections::HashSet;
 
-use tantivy::directory::OwnedBytes;
-use tantivy::fastfield::{AliveBitSet, write_alive_bitset};
-use tantivy::indexer::merge_filtered_segments;
-use tantivy::{BitSet, SegmentReader};
 use turnrecord_core::Result;
 
+use super::engine;
 use super::manifest::{Manifest, Segment};
 use super::segment_directory::SegmentDirectory;
-use super::{failure, schema};
 
 /// Segments of about one size are merged when there are this many.
 const MERGE_FACTOR: usize = 8;
@@ -52,51 +48,12 @@ pub fn drop_dead_docs(directory: &SegmentDirectory, manifest: &mut Manifest) -> 
 /// Adds to `manifest` one segment with the live documents of `segments`.
 fn rewrite(
     directory: &SegmentDirectory,
-    mut segments: Vec<Segment>,
+    segments: Vec<Segment>,
     manifest: &mut Manifest,
 ) -> Result<()> {
-    let journals: HashSet<_> = manifest.journals.values().map(|indexed| indexed.number).collect();
-    let source = schema::open(&directory.sibling(), &segments)?;
-    let opened = source.searchable_segments().map_err(failure)?;
-    let alive = opened
-        .iter()
-        .map(|segment| live_docs(segment, &journals))
-        .collect::<tantivy::Result<Vec<_>>>()
-        .map_err(failure)?;
-    match (&segments[..], alive.iter().map(AliveBitSet::num_alive_docs).sum()) {
-        (_, 0) => {}
-        ([only], live) if live == only.docs as usize => manifest.segments.append(&mut segments),
-        _ => {
-            let merged = merge_filtered_segments(
-                &opened,
-                source.settings().clone(),
-                alive.into_iter().map(Some).collect(),
-                directory.sibling(),
-            );
-            for meta in
-                merged.and_then(|merged| merged.searchable_segment_metas()).map_err(failure)?
-            {
-                manifest.segments.push(Segment {
-                    id: meta.id().uuid_string(),
-                    docs: meta.max_doc(),
-                    files: Vec::new(),
-                });
-            }
-        }
-    }
+    let live: HashSet<_> = manifest.journals.values().map(|indexed| indexed.number).collect();
+    manifest
+        .segments
+        .extend(engine::merge(directory, segments, |journal| live.contains(&journal))?);
     Ok(())
-}
-
-fn live_docs(segment: &tantivy::Segment, journals: &HashSet<u64>) -> tantivy::Result<AliveBitSet> {
-    let reader = SegmentReader::open(segment)?;
-    let numbers = reader.fast_fields().u64("journal")?;
-    let mut live = BitSet::with_max_value(reader.max_doc());
-    for doc in (0..reader.max_doc())
-        .filter(|doc| numbers.first(*doc).is_some_and(|number| journals.contains(&number)))
-    {
-        live.insert(doc);
-    }
-    let mut bytes = Vec::new();
-    write_alive_bitset(&live, &mut bytes)?;
-    Ok(AliveBitSet::open(OwnedBytes::new(bytes)))
 }

@@ -3,167 +3,110 @@
 //!
 //! The index holds no text and decides nothing. It points at journal lines, which are read,
 //! verified and checked against the tombstones before anything is shown.
+//!
+//! [`Index`] brings it up to a catalog, and opens an [`IndexReader`] on it. A reader that cannot
+//! write, or will not wait for another process, indexes what is new in memory.
 
-mod build;
-mod manifest;
-mod merging;
-mod query;
-mod schema;
 mod segment_directory;
 
-use std::fs;
+mod schema;
+
+mod manifest;
+
+mod engine;
+
+mod extract;
+
+mod build;
+
+mod merging;
+
+mod query;
+
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-pub use manifest::{Manifest, Summary};
-pub use query::{Filter, IndexReader, Location, Rank};
-use serde::Serialize;
-use turnrecord_core::{Code, Error, Problem, Result, catch_panic, error};
+use turnrecord_core::{Code, Result, StreamId};
 
+pub use self::manifest::{Manifest, Summary};
+pub use self::query::{Filter, IndexReader, Location, Rank};
 use self::segment_directory::SegmentDirectory;
-use crate::Progress;
-use crate::derived::Derived;
-use crate::fs::{At as _, create_folder, files_in, remove_file};
-use crate::storage::catalog::Catalog;
-use crate::storage::lock::FolderLock;
+use super::tombstones::TombstoneCache;
+use crate::fs::{create_folder, files_in, remove_file};
+use crate::progress::Progress;
+use crate::storage::{Catalog, FolderLock, Storage};
 
 /// While another process indexes, a reader indexes up to this much for itself, in memory.
 const PRIVATE_BACKLOG: u64 = 16 << 20;
 /// With more than that to do it waits, but not for ever: the other process may be stopped.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// What `recall --reindex` prints.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    /// Distinct turns, hidden ones included.
-    pub turns: u64,
-    pub hidden: u64,
-    /// Always 0; programs written for the JS reference read it.
-    pub superseded: u64,
-    /// Searchable pieces of text in visible turns.
-    pub docs: u64,
+/// Where catching up starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// From what is committed.
+    Committed,
+    /// From nothing, since what is committed is damaged or not wanted.
+    Scratch,
 }
 
-fn failure(cause: impl std::fmt::Display) -> Error {
-    error!(Index, "search index: {cause}")
+/// The index of one record.
+pub struct Index<'s> {
+    storage: &'s Storage,
+    folder: PathBuf,
 }
 
-impl Derived {
-    pub(crate) fn committed_index(&self) -> Manifest {
-        Manifest::load(&self.layout.search_folder())
+impl<'s> Index<'s> {
+    pub fn of(storage: &'s Storage) -> Self {
+        Self { storage, folder: storage.layout.derived("search") }
     }
 
-    /// Indexes what is new. Returns the journals that are damaged or unreadable.
-    pub fn update_index(&self, progress: &Progress) -> Result<Vec<Problem>> {
-        self.index_catalog(&self.storage.catalog()?, self.committed_index(), progress)
+    /// What is committed, or an empty manifest.
+    pub fn manifest(&self) -> Manifest {
+        Manifest::load(&self.folder)
     }
 
-    pub(crate) fn index_catalog(
+    /// Indexes on disk what `catalog` has beyond `manifest`, once no other process is indexing.
+    pub fn update(
         &self,
         catalog: &Catalog,
-        mut manifest: Manifest,
+        manifest: Manifest,
         progress: &Progress,
-    ) -> Result<Vec<Problem>> {
-        if !manifest.covers(catalog) {
-            manifest = self.catch_up_on_disk(
-                FolderLock::wait(&self.layout.search_folder(), progress)?,
-                catalog,
-                false,
-                progress,
-            )?;
-            // The next search needs the tombstones too, and indexing has seen where there are none.
-            let without =
-                manifest.journals.iter().filter(|(_, indexed)| !indexed.summary.has_tombstones);
-            self.refresh_ledger(
-                self.cached_ledger()
-                    .knowing_none_in(without.map(|(stream, indexed)| (stream, indexed.position))),
-                catalog,
-                progress,
-            )?;
+    ) -> Result<Manifest> {
+        if manifest.covers(catalog) {
+            return Ok(manifest);
         }
-        Ok(manifest.problems(self, catalog))
-    }
-
-    pub(crate) fn rebuild_index(&self, progress: &Progress) -> Result<()> {
-        self.drop_ledger()?;
-        self.catch_up_on_disk(
-            FolderLock::wait(&self.layout.search_folder(), progress)?,
-            &self.storage.catalog()?,
-            true,
-            progress,
-        )
-        .map(drop)
-    }
-
-    /// Deletes `index/`, the JS reference's part too. That loses nothing.
-    pub fn drop_index(&self) -> Result<()> {
-        fs::remove_dir_all(self.layout.index_folder())
-            .if_found(&self.layout.index_folder())
-            .map(drop)
-    }
-
-    /// Removes every trace of turns that are no longer in a journal, from the JS reference's
-    /// index as well. Returns whether there was an index of ours.
-    pub(crate) fn purge_index(&self, progress: &Progress) -> Result<bool> {
-        let is_reference_index = |path: &std::path::PathBuf| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"turns.db"))
-        };
-        files_in(&self.layout.index_folder())?
-            .into_iter()
-            .filter(is_reference_index)
-            .try_for_each(|path| remove_file(&path))?;
-        let folder = self.layout.search_folder();
-        if !folder.exists() {
-            return Ok(false);
+        let lock = FolderLock::wait(&self.folder, progress)?;
+        let manifest = self.catch_up_on_disk(lock, catalog, Start::Committed, progress)?;
+        // The next search needs the tombstones too, and indexing has seen where there are none.
+        let mut tombstones = TombstoneCache::load(self.storage);
+        for (stream, indexed) in &manifest.journals {
+            if !indexed.summary.has_tombstones && indexed.summary.damage.is_none() {
+                tombstones.note_none_in(stream, indexed.position);
+            }
         }
-        let _lock = FolderLock::wait(&folder, progress)?;
-        let mut manifest = Manifest::load(&folder);
-        let catalog = self.storage.catalog()?;
-        manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
-        let directory = SegmentDirectory::on_disk(&folder);
-        if catch_panic(|| {
-            merging::drop_dead_docs(&directory, &mut manifest).and_then(|()| directory.sync())
-        })
-        .is_err()
-        {
-            manifest = Manifest::default();
-        }
-        manifest.commit(&folder).map(|()| true)
+        tombstones.catch_up(self.storage, catalog, progress)?;
+        tombstones.save(self.storage);
+        Ok(manifest)
     }
 
-    /// Has `stream` indexed again from its start, after its journal was replaced.
-    pub(crate) fn forget_indexed(
-        &self,
-        stream: &turnrecord_core::StreamId,
-        progress: &Progress,
-    ) -> Result<()> {
-        let folder = self.layout.search_folder();
-        if !folder.exists() {
-            return Ok(());
-        }
-        let _lock = FolderLock::wait(&folder, progress)?;
-        let mut manifest = Manifest::load(&folder);
-        manifest.journals.remove(stream);
-        manifest.commit(&folder)
+    pub fn rebuild(&self, catalog: &Catalog, progress: &Progress) -> Result<()> {
+        let lock = FolderLock::wait(&self.folder, progress)?;
+        self.catch_up_on_disk(lock, catalog, Start::Scratch, progress).map(drop)
     }
 
-    /// The index, fresh for `catalog`. What cannot be written to disk is indexed in memory.
-    /// With no `committed` manifest, it is built anew.
-    pub(crate) fn index_snapshot(
+    /// The index, fresh for `catalog`. `manifest` is what was committed a moment ago.
+    pub fn reader(
         &self,
         catalog: &Catalog,
-        committed: Option<Manifest>,
+        (start, mut manifest): (Start, Manifest),
         progress: &Progress,
     ) -> Result<IndexReader> {
-        let (folder, started) = (self.layout.search_folder(), Instant::now());
-        let (distrust, mut manifest) = (committed.is_none(), committed.unwrap_or_default());
+        let started = Instant::now();
         while !manifest.covers(catalog) {
-            let lock = create_folder(&folder).and_then(|()| FolderLock::try_take(&folder));
-            match lock.and_then(|lock| {
-                lock.map(|lock| self.catch_up_on_disk(lock, catalog, distrust, progress))
-                    .transpose()
-            }) {
+            match self.try_catch_up_on_disk(catalog, start, progress) {
                 Ok(Some(updated)) => {
-                    return IndexReader::open(SegmentDirectory::in_memory(&folder), updated);
+                    return IndexReader::open(SegmentDirectory::in_memory(&self.folder), updated);
                 }
                 Ok(None)
                     if manifest.backlog(catalog) > PRIVATE_BACKLOG
@@ -171,45 +114,123 @@ impl Derived {
                 {
                     progress.check()?;
                     std::thread::sleep(Duration::from_millis(50));
-                    manifest = if distrust { manifest } else { Manifest::load(&folder) };
+                    if start == Start::Committed {
+                        manifest = self.manifest();
+                    }
                 }
-                Err(error) if error.code() == Code::Cancelled => return Err(error),
+                Err(error) if matches!(error.code(), Code::Cancelled | Code::Changed) => {
+                    return Err(error);
+                }
                 Ok(None) | Err(_) => break,
             }
         }
-        let directory = SegmentDirectory::in_memory(&folder);
-        build::catch_up(self, catalog, &directory, &mut manifest, |_| Ok(()), progress)?;
+        let directory = SegmentDirectory::in_memory(&self.folder);
+        build::catch_up(self.storage, catalog, &directory, &mut manifest, |_| Ok(()), progress)?;
         IndexReader::open(directory, manifest)
+    }
+
+    /// `None` if another process is indexing.
+    fn try_catch_up_on_disk(
+        &self,
+        catalog: &Catalog,
+        start: Start,
+        progress: &Progress,
+    ) -> Result<Option<Manifest>> {
+        create_folder(&self.folder)?;
+        let Some(lock) = FolderLock::try_take(&self.folder)? else { return Ok(None) };
+        self.catch_up_on_disk(lock, catalog, start, progress).map(Some)
     }
 
     fn catch_up_on_disk(
         &self,
         _lock: FolderLock,
         catalog: &Catalog,
-        from_scratch: bool,
+        start: Start,
         progress: &Progress,
     ) -> Result<Manifest> {
-        let folder = self.layout.search_folder();
         let attempt = |mut manifest: Manifest| {
-            let directory = SegmentDirectory::on_disk(&folder);
+            let directory = SegmentDirectory::on_disk(&self.folder);
             let commit = |manifest: &mut Manifest| {
                 merging::tidy(&directory, manifest)?;
                 directory.sync()?;
-                manifest.commit(&folder)
+                manifest.commit(&self.folder)
             };
-            catch_panic(|| {
-                build::catch_up(self, catalog, &directory, &mut manifest, commit, progress)
-            })
-            .map(|()| manifest)
+            build::catch_up(self.storage, catalog, &directory, &mut manifest, commit, progress)?;
+            Ok::<_, turnrecord_core::Error>(manifest)
         };
-        match attempt(if from_scratch { Manifest::default() } else { Manifest::load(&folder) }) {
-            Err(error) if is_index_fault(&error) && !from_scratch => attempt(Manifest::default()),
-            outcome => outcome,
+        if start == Start::Committed {
+            match attempt(self.manifest()) {
+                Err(error) if error.code() == Code::Index => {}
+                outcome => return outcome,
+            }
         }
+        attempt(Manifest::default())
     }
-}
 
-/// Whether a damaged index may be the cause. Tantivy panics on some damage.
-pub fn is_index_fault(error: &Error) -> bool {
-    matches!(error.code(), Code::Index | Code::Internal)
+    /// Changes the committed manifest, if there is an index. Returns whether there was.
+    fn amend(
+        &self,
+        progress: &Progress,
+        change: impl FnOnce(&mut Manifest) -> Result<()>,
+    ) -> Result<bool> {
+        if !self.folder.exists() {
+            return Ok(false);
+        }
+        let _lock = FolderLock::wait(&self.folder, progress)?;
+        let mut manifest = self.manifest();
+        change(&mut manifest)?;
+        manifest.commit(&self.folder)?;
+        Ok(true)
+    }
+
+    /// Has `stream` indexed again from its start.
+    pub(super) fn forget_stream(&self, stream: &StreamId, progress: &Progress) -> Result<()> {
+        let forget = |manifest: &mut Manifest| {
+            manifest.journals.remove(stream);
+            Ok(())
+        };
+        self.amend(progress, forget).map(drop)
+    }
+
+    /// Removes every trace of turns that are no longer in a journal, and the JS reference's index
+    /// with them. Returns whether there was an index of ours.
+    pub fn purge(&self, progress: &Progress) -> Result<bool> {
+        for path in files_in(&self.storage.layout.index_folder())? {
+            if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"turns.db"))
+            {
+                remove_file(&path)?;
+            }
+        }
+        self.amend(progress, |manifest| {
+            let catalog = self.storage.catalog()?;
+            manifest.journals.retain(|stream, _| catalog.journals.contains_key(stream));
+            let directory = SegmentDirectory::on_disk(&self.folder);
+            if merging::drop_dead_docs(&directory, manifest)
+                .and_then(|()| directory.sync())
+                .is_err()
+            {
+                *manifest = Manifest::default();
+            }
+            Ok(())
+        })
+    }
+
+    /// Drops the index if a segment fails its checksum. A search reads too little of one to notice
+    /// that, and might only miss a hit.
+    pub fn drop_if_damaged(&self, progress: &Progress) -> Result<()> {
+        let is_intact = |manifest: &Manifest| {
+            engine::is_intact(&SegmentDirectory::in_memory(&self.folder), &manifest.segments)
+        };
+        if is_intact(&self.manifest()) {
+            return Ok(());
+        }
+        // Under the lock, so that a merge is not taken for damage.
+        let drop_all = |manifest: &mut Manifest| {
+            if !is_intact(manifest) {
+                *manifest = Manifest::default();
+            }
+            Ok(())
+        };
+        self.amend(progress, drop_all).map(drop)
+    }
 }

@@ -14,9 +14,9 @@ use tantivy::{DocAddress, Order, ReloadPolicy, Searcher, Term};
 use turnrecord_core::search::{Phrase, Query};
 use turnrecord_core::{Result, StreamId, TurnId};
 
-use super::failure;
+use super::engine::{self, failure, reading_segments};
 use super::manifest::Manifest;
-use super::schema::{self, ID, TAGS, TEXT, TIME, Tag, id_key};
+use super::schema::{ID, TAGS, TEXT, TIME, Tag, id_key};
 use super::segment_directory::SegmentDirectory;
 
 /// A prefix of more words than this still finds them all, but does not rank among them.
@@ -59,10 +59,10 @@ pub struct IndexReader {
 
 impl IndexReader {
     pub(crate) fn open(directory: SegmentDirectory, manifest: Manifest) -> Result<Self> {
-        let reader = schema::open(&directory, &manifest.segments)?
+        let reader = engine::open(&directory, &manifest.segments)?
             .reader_builder()
             .reload_policy(ReloadPolicy::Manual);
-        let searcher = reader.try_into().map_err(failure)?.searcher();
+        let searcher = reading_segments(|| Ok(reader.try_into().map_err(failure)?.searcher()))?;
         let streams = manifest
             .journals
             .iter()
@@ -73,6 +73,16 @@ impl IndexReader {
 
     /// The best `count` documents for `query`, and whether there may be more.
     pub fn best(
+        &self,
+        query: &Query,
+        filter: &Filter<'_>,
+        rank: Rank,
+        count: usize,
+    ) -> Result<(Vec<Location<'_>>, bool)> {
+        reading_segments(|| self.rank(query, filter, rank, count))
+    }
+
+    fn rank(
         &self,
         query: &Query,
         filter: &Filter<'_>,
@@ -137,19 +147,26 @@ impl IndexReader {
     }
 
     fn all(&self, query: &dyn tantivy::query::Query) -> Result<Vec<Location<'_>>> {
-        let mut locator = Locator::new(self);
-        let mut locations = Vec::new();
-        for address in self.searcher.search(query, &DocSetCollector).map_err(failure)? {
-            locations.extend(locator.locate(address)?.filter(|location| location.part == 0));
-        }
-        locations.sort_unstable();
-        Ok(locations)
+        reading_segments(|| {
+            let mut locator = Locator::new(self);
+            let mut locations = Vec::new();
+            for address in self.searcher.search(query, &DocSetCollector).map_err(failure)? {
+                locations.extend(locator.locate(address)?.filter(|location| location.part == 0));
+            }
+            locations.sort_unstable();
+            Ok(locations)
+        })
     }
 
     /// Up to `limit` threads, and at least one more if there are more, that start with `prefix`.
     pub fn threads_starting_with(&self, prefix: &str, limit: usize) -> Result<Vec<String>> {
-        let tags = self.completions(TAGS, &Tag::Thread.with(prefix), limit)?;
+        let tags = reading_segments(|| self.completions(TAGS, &Tag::Thread.with(prefix), limit))?;
         Ok(tags.into_iter().map(|tag| tag[1..].to_owned()).collect())
+    }
+
+    #[cfg(test)]
+    pub fn words_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
+        Ok(self.completions(TEXT, prefix, usize::MAX)?.into_iter().collect())
     }
 
     fn completions(&self, field: Field, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
@@ -293,43 +310,5 @@ impl<'s> Locator<'s> {
             offset,
             part: part as usize,
         }))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use turnrecord_core::Json;
-
-    use super::TEXT;
-    use crate::{ForgetOptions, Progress, Record};
-
-    /// A term dictionary is compressed, so looking for the word's bytes on disk would prove nothing.
-    #[test]
-    fn compaction_takes_erased_words_out_of_the_dictionary() {
-        let (folder, progress) = (tempfile::tempdir().unwrap(), &Progress::default());
-        let record = Record::open(folder.path()).with_owner(Some("desk"));
-        for word in ["wordkept", "wordsecret"] {
-            let note = format!(
-                r#"{{"v":1,"ts":"","from":"desk","kind":"note","body":{{"text":"{word}"}},"provenance":{{"source":"","fidelity":""}}}}"#
-            );
-            record.append(&format!("desk~{word}"), &[Json::parse(&note)], progress).unwrap();
-        }
-        let words = || {
-            Vec::from_iter(
-                crate::snapshot::read(&record.0, progress, |view| {
-                    view.index.completions(TEXT, "word", 9)
-                })
-                .unwrap(),
-            )
-        };
-        assert_eq!(words(), ["wordkept", "wordsecret"]);
-        record
-            .forget(
-                &ForgetOptions { matching: Some("secret".into()), ..ForgetOptions::default() },
-                progress,
-            )
-            .unwrap();
-        record.compact(progress).unwrap();
-        assert_eq!(words(), ["wordkept"]);
     }
 }

@@ -1,19 +1,12 @@
 //! The index's fields. A document is one piece of a turn's text, or a turn that has none.
 
-use std::path::Path;
-
-use tantivy::index::SegmentId;
+use tantivy::Index;
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
-use tantivy::{Directory as _, Index, IndexMeta};
+use turnrecord_core::TurnId;
 use turnrecord_core::search::Words;
-use turnrecord_core::{Result, TurnId};
-
-use super::failure;
-use super::manifest::Segment;
-use super::segment_directory::SegmentDirectory;
 
 pub const TEXT: Field = Field::from_field_id(0);
 /// Exact values, each behind a [`Tag`]'s letter.
@@ -52,7 +45,7 @@ pub fn id_key(id: TurnId) -> u64 {
 }
 
 /// In the order of the constants above.
-fn schema() -> Schema {
+pub fn schema() -> Schema {
     let text = |tokenizer, option, has_lengths| {
         let indexing =
             TextFieldIndexing::default().set_tokenizer(tokenizer).set_index_option(option);
@@ -69,22 +62,9 @@ fn schema() -> Schema {
     schema.build()
 }
 
-/// A tantivy index made of `segments`.
-pub fn open(directory: &SegmentDirectory, segments: &[Segment]) -> Result<Index> {
-    let mut meta = IndexMeta::with_schema(schema());
-    meta.index_settings.docstore_compress_dedicated_thread = false;
-    let write = |meta: &IndexMeta| {
-        directory.atomic_write(Path::new("meta.json"), &serde_json::to_vec(meta)?)
-    };
-    write(&meta).map_err(failure)?;
-    let index = Index::open(directory.clone()).map_err(failure)?;
+/// Has `index` split text into words as core does.
+pub fn register_tokenizer(index: &Index) {
     index.tokenizers().register("words", WordTokenizer::default());
-    for segment in segments {
-        let id = SegmentId::from_uuid_string(&segment.id).map_err(failure)?;
-        meta.segments.push(index.new_segment_meta(id, segment.docs));
-    }
-    write(&meta).map_err(failure)?;
-    Ok(index)
 }
 
 #[derive(Clone, Default)]

@@ -1,15 +1,18 @@
 //! What a pass did.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use turnrecord_core::{Owner, Problem};
+use turnrecord_core::{Owner, Problem, StreamId};
 
-use super::TranscriptFile;
-use crate::derived::cursors::{Cursor, State};
+use crate::derived::cursors::{Cursor, Outcome};
+use crate::sources::TranscriptFile;
 
+/// What one pass did.
 #[derive(Clone, Debug, Serialize)]
 pub struct Captured {
+    /// Who wrote.
     pub owner: Owner,
     /// New turns in all.
     pub appended: u64,
@@ -19,6 +22,7 @@ pub struct Captured {
     pub held: Vec<String>,
     /// Transcripts whose last line is still being written.
     pub incomplete: Vec<String>,
+    /// What could not be captured.
     pub failed: Vec<Problem>,
     /// Journals in which the index found damage.
     pub damaged: Vec<Problem>,
@@ -26,67 +30,94 @@ pub struct Captured {
     pub sources: BTreeMap<&'static str, SourceCounts>,
     /// The aw logs that changed or are ignored.
     pub logs: Vec<LogCounts>,
+    /// Where the caller chose the transcripts: the stream that holds each.
+    #[serde(skip)]
+    pub chosen: BTreeMap<PathBuf, StreamId>,
 }
 
+/// What a pass did with one harness's transcripts.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct SourceCounts {
     /// Transcripts found, ignored ones included.
     pub sessions: u64,
+    /// New turns.
     pub appended: u64,
+    /// Transcripts with nothing new.
     pub unchanged: u64,
+    /// Transcripts with no timestamp yet.
     pub held: u64,
+    /// Transcripts that the ignore list kept closed.
     pub ignored: u64,
     /// Transcripts that added turns.
     pub streams: u64,
 }
 
+/// What a pass did with one aw log.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct LogCounts {
+    /// Whose log it is.
     pub account: String,
+    /// Where it lies.
     pub path: String,
+    /// Where its turns go.
     pub stream: String,
+    /// Whether the ignore list kept it closed.
     pub ignored: bool,
+    /// Entries read.
     pub entries: usize,
+    /// New turns.
     pub appended: usize,
     /// Lines that are sealed, or are not JSON.
     pub skipped: usize,
+    /// Entries that could not be projected.
     pub failed: usize,
 }
 
 impl LogCounts {
-    pub(crate) fn of(path: &std::path::Path, account: &str) -> Self {
+    pub(super) fn of(path: &Path, account: &str) -> Self {
         Self { account: account.to_owned(), path: path.display().to_string(), ..Self::default() }
     }
 }
 
 impl Captured {
-    pub(crate) fn new(owner: Owner) -> Self {
-        let (held, incomplete, failed, damaged, sources, logs) = Default::default();
-        Self { owner, appended: 0, ignored: 0, held, incomplete, failed, damaged, sources, logs }
+    pub(super) fn new(owner: Owner) -> Self {
+        Self {
+            owner,
+            appended: 0,
+            ignored: 0,
+            held: Vec::new(),
+            incomplete: Vec::new(),
+            failed: Vec::new(),
+            damaged: Vec::new(),
+            sources: BTreeMap::new(),
+            logs: Vec::new(),
+            chosen: BTreeMap::new(),
+        }
     }
 
-    pub(crate) fn count_ignored(&mut self, source: &'static str) {
+    pub(super) fn count_ignored(&mut self, source: &'static str) {
         let counts = self.sources.entry(source).or_default();
         counts.sessions += 1;
         counts.ignored += 1;
         self.ignored += 1;
     }
 
-    pub(crate) fn count(&mut self, file: &TranscriptFile, cursor: &Cursor, appended: u64) {
+    /// Counts a transcript. One that failed has no `cursor`.
+    pub(super) fn count(&mut self, file: &TranscriptFile, cursor: Option<&Cursor>, appended: u64) {
         let counts = self.sources.entry(file.harness.source()).or_default();
         counts.sessions += 1;
         counts.appended += appended;
         self.appended += appended;
-        match cursor.state {
+        match cursor.map(|cursor| &cursor.outcome) {
             _ if appended > 0 => counts.streams += 1,
-            State::Held => {
+            Some(Outcome::Held) => {
                 counts.held += 1;
                 self.held.push(file.path.display().to_string());
             }
-            State::Failed => {}
-            _ => counts.unchanged += 1,
+            Some(_) => counts.unchanged += 1,
+            None => {}
         }
-        if cursor.waits {
+        if cursor.is_some_and(|cursor| cursor.waits) {
             self.incomplete.push(file.path.display().to_string());
         }
     }

@@ -1,0 +1,145 @@
+//! Which generations of a stream still count.
+
+use std::collections::HashSet;
+
+use super::Journals;
+use super::names::{named_for, successors};
+use crate::harness::{Session, is_session_stream};
+use crate::trust::Tombstones;
+use crate::turn::damage::surviving_ids;
+use crate::turn::journal::{Entry, Lines, identity};
+use crate::{Digest, Json, Result, StreamId, Turn, set_aside};
+
+/// Whether `new` holds each turn of `old` that `is_excused` does not excuse.
+///
+/// A damaged line cannot be compared. It is covered if its id survives and is in `new` or named by
+/// a tombstone, or if `new` goes on beyond it. A copy that stops short of it does not cover it.
+pub fn is_covered(
+    old: &mut impl Lines,
+    new: &mut impl Lines,
+    tombstones: &Tombstones,
+    is_excused: impl Fn(&Turn<'_>) -> bool,
+) -> Result<bool> {
+    let mut kept = HashSet::<Digest>::new();
+    while let Some(line) = new.next_line()? {
+        kept.extend(identity(line));
+    }
+    let (mut matched, mut ends_in_doubt) = (0, false);
+    while let Some(line) = old.next_line()? {
+        let digest = match Entry::read(line) {
+            Entry::Turn(turn) if !kept.contains(&turn.id().0) && is_excused(&turn) => continue,
+            Entry::Turn(turn) => turn.id().0,
+            Entry::Opaque => Digest::of(line),
+            Entry::Rejected(_) | Entry::Garbage => {
+                ends_in_doubt = !surviving_ids(line).last().is_some_and(|id| {
+                    kept.contains(&id.0) || tombstones.naming(id..=id).next().is_some()
+                });
+                continue;
+            }
+        };
+        if !kept.contains(&digest) {
+            return Ok(false);
+        }
+        matched += 1;
+        ends_in_doubt = false;
+    }
+    Ok(!ends_in_doubt || kept.len() > matched)
+}
+
+/// Whether readers may pass over the generation `old`: each of its turns is in `new` or hidden.
+pub fn is_superseded(
+    old: &mut impl Lines,
+    new: &mut impl Lines,
+    tombstones: &Tombstones,
+) -> Result<bool> {
+    is_covered(old, new, tombstones, |turn| tombstones.excuses(turn))
+}
+
+fn supersedes(journals: &impl Journals, new: &StreamId, old: &StreamId) -> Result<bool> {
+    is_superseded(&mut journals.lines(old)?, &mut journals.lines(new)?, journals.tombstones()?)
+}
+
+/// The stream that `name` means, for reading and appending: its newest generation that counts.
+pub fn current_generation(journals: &impl Journals, name: &StreamId) -> Result<StreamId> {
+    let mut current = journals.streams().contains_key(name).then_some(name);
+    for later in successors(journals.streams(), name) {
+        let follows = match current {
+            Some(current) => supersedes(journals, later, current)?,
+            None => true,
+        };
+        if follows && !is_named_for_its_session(journals, later)? {
+            current = Some(later);
+        }
+    }
+    Ok(current.unwrap_or(name).clone())
+}
+
+/// The name for the generation that is to follow `stream`. It skips names that `is_taken`.
+pub fn next_generation(
+    journals: &impl Journals,
+    stream: &StreamId,
+    is_taken: impl Fn(&StreamId) -> bool,
+) -> Result<StreamId> {
+    let (base, mut generation) = if is_named_for_its_session(journals, stream)? {
+        (stream.as_str(), 0)
+    } else {
+        stream.generation()
+    };
+    loop {
+        generation += 1;
+        let name = format!("{base}.{generation}").parse()?;
+        if !is_taken(&name) {
+            return Ok(name);
+        }
+    }
+}
+
+/// The session whose turns `stream` holds, by its first readable line.
+pub fn session_of(journals: &impl Journals, stream: &StreamId) -> Result<Option<Session>> {
+    if !is_session_stream(stream) {
+        return Ok(None);
+    }
+    let mut lines = journals.lines(stream)?;
+    while let Some(line) = lines.next_line()? {
+        let turn = Json::parse_bytes(line).unwrap_or_default();
+        // A name and a thread that disagree mean a damaged line, not another session.
+        if let Some(session) = turn["thread"].as_str().and_then(Session::from_thread)
+            && session.revision_of(stream).is_some()
+        {
+            return Ok(Some(session));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether the digits that end `stream`'s name belong to a session id, and are no generation.
+fn is_named_for_its_session(journals: &impl Journals, stream: &StreamId) -> Result<bool> {
+    Ok(session_of(journals, stream)?
+        .is_some_and(|session| session.stream_source == stream.source()))
+}
+
+/// The streams of `session` that no later generation supersedes, by owner, revision and generation.
+///
+/// A stream that cannot be read is among them, so that whoever reads it next meets the failure.
+pub fn live_generations(journals: &impl Journals, session: &Session) -> Result<Vec<StreamId>> {
+    let unreadable = &mut Vec::new();
+    let mut streams = Vec::new();
+    for stream in named_for(journals.streams(), session) {
+        let held = set_aside(session_of(journals, stream), stream, unreadable)?.flatten();
+        if held.is_none_or(|held| held.thread == session.thread) {
+            streams.push(stream);
+        }
+    }
+    let mut live = Vec::new();
+    for revision in streams.chunk_by(|a, b| session.revision_of(a) == session.revision_of(b)) {
+        'generations: for (position, old) in revision.iter().enumerate() {
+            for new in &revision[position + 1..] {
+                if set_aside(supersedes(journals, new, old), old, unreadable)? == Some(true) {
+                    continue 'generations;
+                }
+            }
+            live.push((*old).clone());
+        }
+    }
+    Ok(live)
+}

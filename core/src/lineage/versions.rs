@@ -1,0 +1,152 @@
+//! Which version of a session is current.
+
+use super::Journals;
+use super::generations::live_generations;
+use super::version::Version;
+use crate::harness::Session;
+use crate::{Problem, Result, StreamId, set_aside};
+
+/// Every version of one session, under all owners.
+///
+/// A version that continues another replaces it. Of those that truly differ, the current one has
+/// the latest last line. Only this machine is trusted, so where it has a version, the current one
+/// is its own latest or one that continues that.
+#[derive(Debug)]
+pub struct Versions {
+    /// This machine's first, then by owner and revision. Never empty.
+    all: Vec<Version>,
+    /// How many of them are this machine's.
+    own: usize,
+    current: usize,
+}
+
+impl Versions {
+    /// Reads the versions of `session`, if it has any.
+    pub fn read(journals: &impl Journals, session: &Session) -> Result<Option<Self>> {
+        let tombstones = journals.tombstones()?;
+        let mut all = Vec::<Version>::new();
+        for stream in live_generations(journals, session)? {
+            let Some(revision) = session.revision_of(&stream) else { continue };
+            let mut problems = Vec::new();
+            let outline = journals.outline(&stream, &session.thread);
+            let version = match set_aside(outline, &stream, &mut problems)? {
+                Some(outline) => Version::new(revision, stream, outline),
+                None => Version::unread(revision, stream, problems),
+            };
+            match all.last_mut() {
+                Some(earlier)
+                    if earlier.revision == version.revision && earlier.agrees_with(&version) =>
+                {
+                    earlier.join(version);
+                }
+                _ => all.push(version),
+            }
+        }
+        for version in &mut all {
+            version.account_for_gaps(&tombstones.omissions(&version.revision, &session.thread));
+        }
+        let is_own = |version: &Version| tombstones.authority().owns(&version.revision);
+        all.sort_by_key(|version| !is_own(version));
+        let own = all.iter().filter(|version| is_own(version)).count();
+        let versions = Self { all, own, current: 0 };
+        Ok(versions.choose().map(|current| Self { current, ..versions }))
+    }
+
+    fn choose(&self) -> Option<usize> {
+        let everyone: Vec<_> = (0..self.all.len()).collect();
+        let Some(own) = self.latest_of(&everyone[..self.own]) else {
+            return self.latest_of(&everyone);
+        };
+        let mut continuations = everyone;
+        continuations.retain(|other| self.all[*other].continues(&self.all[own]));
+        self.latest_of(&continuations)
+    }
+
+    /// Of the `candidates` that no other of them replaces, the one with the latest last line.
+    fn latest_of(&self, candidates: &[usize]) -> Option<usize> {
+        let is_replaced = |old: usize| candidates.iter().any(|new| self.replaces(*new, old));
+        let standing = candidates.iter().copied().filter(|position| !is_replaced(*position));
+        standing
+            .max_by_key(|position| (self.all[*position].last_instant(), self.preference(*position)))
+    }
+
+    fn replaces(&self, new: usize, old: usize) -> bool {
+        let (new_version, old_version) = (&self.all[new], &self.all[old]);
+        new != old
+            && new_version.continues(old_version)
+            && (!old_version.continues(new_version) || self.preference(new) > self.preference(old))
+    }
+
+    /// Breaks a tie: this machine's, then the later revision. An edit in the middle
+    /// of a transcript leaves its last line as it was, and the later revision has the edit.
+    fn preference(&self, position: usize) -> (bool, usize) {
+        (position < self.own, position)
+    }
+
+    /// All of them, replaced ones too: this machine's first, then by owner and revision.
+    pub fn all(&self) -> &[Version] {
+        &self.all
+    }
+
+    /// The version that a plain `restore` gives.
+    pub fn current(&self) -> &Version {
+        &self.all[self.current]
+    }
+
+    /// The version that `name` means: one of its generations, or an earlier name of it.
+    pub fn named(&self, name: &StreamId) -> Option<&Version> {
+        let by_generation = self.all.iter().find(|version| version.generations.contains(name));
+        by_generation.or_else(|| {
+            let was_called = |version: &&Version| {
+                version.revision == *name
+                    || (name.may_succeed(&version.revision) && version.stream().may_succeed(name))
+            };
+            self.all.iter().find(was_called)
+        })
+    }
+
+    /// The streams of the versions that hold something which `chosen` does not, and that no other
+    /// replaces.
+    pub fn others(&self, chosen: &Version) -> Vec<StreamId> {
+        let mut others = Vec::new();
+        for (position, version) in self.all.iter().enumerate() {
+            let is_replaced = || (0..self.all.len()).any(|new| self.replaces(new, position));
+            if !std::ptr::eq(version, chosen) && !chosen.continues(version) && !is_replaced() {
+                others.push(version.stream().clone());
+            }
+        }
+        others
+    }
+
+    /// Where the current version is another owner's continuation of one of this machine's: that
+    /// version, and the number of its last line.
+    pub fn continued_from(&self) -> Option<(&Version, u64)> {
+        if self.current < self.own {
+            return None;
+        }
+        let continued = self.all[..self.own].iter().filter(|own| self.current().continues(own));
+        continued.map(|own| (own, own.last_number())).max_by_key(|(_, last)| *last)
+    }
+
+    /// What is wrong with the current version, and with any other that might be current if it
+    /// could be read whole.
+    pub fn problems(&self) -> Vec<Problem> {
+        let current = self.current();
+        let matters = |version: &&Version| {
+            let may_continue_it =
+                version.agrees_with(current) && version.last_number() > current.last_number();
+            std::ptr::eq(*version, current) || version.end_is_unknown || may_continue_it
+        };
+        self.all.iter().filter(matters).flat_map(|version| version.problems.clone()).collect()
+    }
+}
+
+impl IntoIterator for Versions {
+    type Item = Version;
+    type IntoIter = std::vec::IntoIter<Version>;
+
+    /// In the order of [`Versions::all`].
+    fn into_iter(self) -> Self::IntoIter {
+        self.all.into_iter()
+    }
+}

@@ -1,0 +1,181 @@
+//! A thread's turns in one order, each line once, however many streams hold it.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::outline::Located;
+use crate::trust::Claim;
+use crate::{Digest, TurnId};
+
+/// One line of a session, or one turn of any other thread.
+#[derive(Debug)]
+struct Place {
+    /// Every turn that holds it, the preferred one first.
+    copies: SmallVec<[Located; 1]>,
+    /// The earliest that it can have been recorded.
+    recorded: Option<Timestamp>,
+    /// Its position in the order that has been [`Served`].
+    served: usize,
+}
+
+impl Place {
+    fn visible(&self) -> Option<&Located> {
+        self.copies.iter().find(|copy| !copy.is_hidden)
+    }
+}
+
+/// The order in which one machine has given out a thread's turns, each by the start of its id.
+///
+/// A turn from another machine can arrive long after its time. Sorted by time, it would fall behind
+/// a reader who pages with `--after`, and never be seen. So it goes behind all that was given out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Served(Vec<[u8; 8]>);
+
+fn short(id: TurnId) -> [u8; 8] {
+    *id.0.0.first_chunk().expect("a digest has 32 bytes")
+}
+
+/// A thread, woven from the streams that hold it.
+///
+/// Each stream keeps its own order, and they are interleaved by when each turn was recorded, as far
+/// as its time and its neighbours tell.
+#[derive(Debug, Default)]
+pub struct Weave(Vec<Place>);
+
+impl Weave {
+    /// Weaves `strands`: each version of a session by line number, or each stream in its journal's
+    /// order. Of a line's copies, that of the first strand is shown.
+    pub fn new(strands: impl IntoIterator<Item = Vec<Located>>) -> Self {
+        let mut weave = Self::default();
+        let mut by_id = HashMap::new();
+        for strand in strands {
+            let known = weave.match_lines(&strand, &by_id);
+            // A rewritten transcript was recorded after every line that it kept.
+            let kept = strand.iter().zip(&known).filter(|(turn, _)| turn.line.is_some());
+            let mut recorded = kept.filter_map(|(_, place)| weave.0[(*place)?].recorded).max();
+            for (turn, place) in strand.into_iter().zip(known) {
+                let id = turn.id;
+                let place = match place.or_else(|| by_id.get(&id).copied()) {
+                    Some(place) => {
+                        recorded = recorded.max(weave.0[place].recorded);
+                        weave.0[place].copies.push(turn);
+                        place
+                    }
+                    None => {
+                        recorded = recorded.max(turn.instant);
+                        weave.0.push(Place { copies: [turn].into(), recorded, served: usize::MAX });
+                        weave.0.len() - 1
+                    }
+                };
+                by_id.insert(id, place);
+            }
+        }
+        weave.0.sort_by_key(|place| place.recorded);
+        weave
+    }
+
+    /// For each turn of `strand`, the place that already holds its line. A transcript may say the
+    /// same thing twice, so a place stands for only one line of each strand.
+    fn match_lines(
+        &self,
+        strand: &[Located],
+        by_id: &HashMap<TurnId, usize>,
+    ) -> Vec<Option<usize>> {
+        let mut places: Vec<_> = strand.iter().map(|turn| by_id.get(&turn.id).copied()).collect();
+        let taken: HashSet<_> = places.iter().flatten().copied().collect();
+        let mut free = HashMap::<Digest, Vec<usize>>::new();
+        for (position, place) in self.0.iter().enumerate().rev() {
+            if let Some((_, digest)) = place.copies[0].line
+                && !taken.contains(&position)
+            {
+                free.entry(digest).or_default().push(position);
+            }
+        }
+        for (turn, place) in strand.iter().zip(&mut places) {
+            if let (Some((_, digest)), None) = (turn.line, &place) {
+                *place = free.get_mut(&digest).and_then(Vec::pop);
+            }
+        }
+        places
+    }
+
+    /// Orders messages by their own times, as a conversation reads. A transcript's lines stay as
+    /// they are, since their times need not rise.
+    pub fn order_for_reading(&mut self) {
+        if self.0.iter().all(|place| place.copies[0].line.is_none()) {
+            self.0.sort_by_key(|place| place.copies[0].instant);
+        }
+    }
+
+    /// Adds to `served` the turns that it lacks. Returns whether there were any.
+    pub fn note_served(&mut self, served: &mut Served) -> bool {
+        let positions: HashMap<_, _> = served.0.iter().copied().zip(0..).collect();
+        let known = served.0.len();
+        for place in &mut self.0 {
+            let first = place.copies.iter().filter_map(|copy| positions.get(&short(copy.id))).min();
+            place.served = first.copied().unwrap_or_else(|| {
+                served.0.push(short(place.copies[0].id));
+                served.0.len() - 1
+            });
+        }
+        served.0.len() > known
+    }
+
+    /// Orders the turns as [`Self::note_served`] found them to have been given out.
+    pub fn order_for_paging(&mut self) {
+        self.0.sort_by_key(|place| place.served);
+    }
+
+    /// The visible turns in order.
+    pub fn visible(&self) -> impl Iterator<Item = &Located> {
+        self.0.iter().filter_map(Place::visible)
+    }
+
+    fn visible_in_first(&self, places: usize) -> usize {
+        self.0[..places].iter().filter_map(Place::visible).count()
+    }
+
+    /// How many visible turns come up to and including the one with a copy among `ids`, hidden or
+    /// not. `None` unless there is just one such.
+    pub fn visible_through(&self, ids: &RangeInclusive<TurnId>) -> Option<usize> {
+        let is_named = |place: &Place| place.copies.iter().any(|copy| ids.contains(&copy.id));
+        let first = self.0.iter().position(is_named)?;
+        let is_only = !self.0[first + 1..].iter().any(is_named);
+        is_only.then(|| self.visible_in_first(first + 1))
+    }
+
+    /// How many visible turns come before the erased turn `id` of `thread`, which `claim` forgot.
+    /// The weave must be in the order for paging.
+    pub fn visible_before_erased(
+        &self,
+        (id, claim): (TurnId, &Claim),
+        thread: &str,
+        served: &Served,
+    ) -> Option<usize> {
+        if let Some(position) = served.0.iter().position(|known| *known == short(id)) {
+            return Some(
+                self.visible_in_first(self.0.partition_point(|place| place.served < position)),
+            );
+        }
+        let number = claim.numbers.as_ref()?.start;
+        if claim.line.as_ref().is_some_and(|(of, _)| of != thread) {
+            return None;
+        }
+        let stood_with_it = |copy: &Located| {
+            let mut revisions = claim.revisions.iter();
+            claim.revisions.is_empty()
+                || revisions.any(|name| *copy.stream == *name || copy.stream.may_succeed(name))
+        };
+        let came_before = |place: &Place| {
+            place
+                .copies
+                .iter()
+                .any(|copy| stood_with_it(copy) && (1..number).contains(&copy.number()))
+        };
+        Some(self.visible_in_first(self.0.iter().rposition(came_before).map_or(0, |last| last + 1)))
+    }
+}

@@ -1,0 +1,42 @@
+//! How the last passes of capture went, so that it cannot fail unnoticed.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use turnrecord_core::Problem;
+
+use super::cache::{self, Cached};
+use crate::storage::Storage;
+
+// The times are these files' own, so that a pass with nothing new changes no byte.
+const LAST_PASS: &str = "last-pass";
+const LAST_GOOD_PASS: &str = "last-good-pass";
+
+/// What a pass left undone.
+#[derive(Default, Serialize, Deserialize)]
+pub struct LastPass {
+    pub held: Vec<String>,
+    pub failed: Vec<Problem>,
+}
+
+impl Cached for LastPass {
+    const VERSION: u64 = 2;
+}
+
+impl LastPass {
+    pub fn load(storage: &Storage) -> Self {
+        cache::load(&storage.layout.derived(LAST_PASS)).unwrap_or_default()
+    }
+
+    pub fn save(&self, storage: &Storage) {
+        if self.failed.is_empty() {
+            let _ = cache::save(&storage.layout.derived(LAST_GOOD_PASS), &Self::default());
+        }
+        let _ = cache::save(&storage.layout.derived(LAST_PASS), self);
+    }
+}
+
+/// When a pass last ended, and when one last ended with no failure.
+pub fn times(storage: &Storage) -> [Option<Timestamp>; 2] {
+    [LAST_PASS, LAST_GOOD_PASS]
+        .map(|name| storage.layout.derived(name).metadata().ok()?.modified().ok()?.try_into().ok())
+}

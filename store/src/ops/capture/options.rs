@@ -1,0 +1,40 @@
+//! What a pass reads.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::derived::cache::Cached;
+use crate::sources::TranscriptRoot;
+
+/// Which kinds of file a pass reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sources {
+    /// Transcripts and aw logs.
+    #[default]
+    All,
+    /// Transcripts alone.
+    Sessions,
+    /// aw logs alone.
+    AwLogs,
+}
+
+/// What a pass does. The default is to read everything, from the usual places, and then index it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CaptureOptions {
+    /// Which kinds of file to read.
+    pub sources: Sources,
+    /// Leave indexing to the next search.
+    pub no_index: bool,
+    /// Folders of transcripts, in place of the harnesses' own.
+    pub roots: Option<Vec<TranscriptRoot>>,
+    /// In place of `~/.config/aw/logs`.
+    pub comm_log_dir: Option<PathBuf>,
+    /// Patterns, in place of `<root>/ignore`.
+    pub ignore: Option<Vec<String>>,
+}
+
+/// A hook leaves its options in a file, for the process that is running a pass.
+impl Cached for CaptureOptions {
+    const VERSION: u64 = 2;
+}

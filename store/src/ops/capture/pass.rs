@@ -1,0 +1,98 @@
+//! One pass from start to end.
+
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::{Code, Problem, Result, set_aside};
+
+use super::logs::capture_logs;
+use super::options::{CaptureOptions, Sources};
+use super::report::Captured;
+use super::transcripts::{Chooser, capture_transcripts};
+use crate::derived::cursors::Cursors;
+use crate::derived::index::Index;
+use crate::derived::passes::LastPass;
+use crate::parallel::join;
+use crate::progress::Progress;
+use crate::snapshot::Snapshot;
+use crate::sources::{Discovery, discover};
+use crate::store::Store;
+use crate::transaction::Transaction;
+
+/// Runs one pass, and remembers how it went for `--status`.
+pub fn run_pass(
+    store: &Store,
+    options: &CaptureOptions,
+    chooser: Option<Chooser<'_>>,
+    progress: &Progress,
+) -> Result<Captured> {
+    let outcome = reconcile(store, options, chooser, progress);
+    match &outcome {
+        Ok(report) => LastPass { held: report.held.clone(), failed: report.failed.clone() }
+            .save(&store.storage),
+        Err(error) if error.code() == Code::Cancelled => {}
+        Err(error) => LastPass { held: Vec::new(), failed: vec![Problem::new("capture", error)] }
+            .save(&store.storage),
+    }
+    outcome
+}
+
+fn find_transcripts(store: &Store, options: &CaptureOptions, ignore: &Ignore) -> Result<Discovery> {
+    let environment = store.settings.environment();
+    match &options.roots {
+        _ if options.sources == Sources::AwLogs => Ok(Discovery::default()),
+        Some(roots) => discover(environment, roots, ignore),
+        None => discover(environment, &environment.transcript_roots()?, ignore),
+    }
+}
+
+fn reconcile(
+    store: &Store,
+    options: &CaptureOptions,
+    chooser: Option<Chooser<'_>>,
+    progress: &Progress,
+) -> Result<Captured> {
+    let (storage, environment) = (&store.storage, store.settings.environment());
+    let ignore = match &options.ignore {
+        Some(patterns) => environment.compile_ignore(patterns.clone())?,
+        None => store.settings.ignore()?,
+    };
+    let transaction = Transaction::begin_exclusive(store, progress)?;
+    let owner = &transaction.writer()?.owner;
+    let index = Index::of(storage);
+
+    // These three are all the work of a pass with nothing new.
+    let load_caches =
+        || (Cursors::load(storage, owner), (!options.no_index).then(|| index.manifest()));
+    let (snapshot, ((mut cursors, manifest), found)) = join(
+        || Snapshot::take(store, progress),
+        || join(load_caches, || find_transcripts(store, options, &ignore)),
+    );
+    let (snapshot, found) = (snapshot?, found?);
+
+    let mut report = Captured::new(owner.clone());
+    let pass = (&transaction, &snapshot);
+    let capture = || {
+        capture_transcripts(pass, found, chooser, &mut cursors, &mut report)?;
+        if options.sources == Sources::Sessions {
+            return Ok(());
+        }
+        let folder = match &options.comm_log_dir {
+            Some(folder) => environment.resolve(folder.clone()),
+            None => environment.comm_log_folder()?,
+        };
+        capture_logs(pass, &folder, &ignore, &mut cursors, &mut report)
+    };
+    let captured = capture();
+
+    // The disk flushes while the cores index. Cursors are saved once their lines are safe.
+    let mut catalog = snapshot.catalog;
+    let make_durable = || transaction.sync().map(|()| cursors.save(storage, owner));
+    let update_index = || {
+        let Some(manifest) = manifest.filter(|_| captured.is_ok()) else { return Ok(Vec::new()) };
+        storage.refresh_states(&mut catalog, transaction.appended_to())?;
+        Ok([index.update(&catalog, manifest, progress)?.problems(), catalog.problems()].concat())
+    };
+    let (durable, damaged) = join(make_durable, update_index);
+    captured.and(durable)?;
+    report.damaged = set_aside(damaged, "index", &mut report.failed)?.unwrap_or_default();
+    Ok(report)
+}

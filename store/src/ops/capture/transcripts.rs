@@ -1,0 +1,98 @@
+//! Shares the transcripts that have changed among the cores.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use turnrecord_core::{Result, set_aside};
+
+use super::report::Captured;
+use super::session::{Changed, capture_session};
+use crate::derived::cursors::Cursors;
+use crate::parallel::parallel_map;
+use crate::snapshot::Snapshot;
+use crate::sources::{Discovery, TranscriptFile};
+use crate::transaction::Transaction;
+
+/// Says of each transcript whether a pass is to capture it.
+pub type Chooser<'c> = &'c mut dyn FnMut(&TranscriptFile) -> Result<bool>;
+
+pub fn capture_transcripts(
+    (transaction, snapshot): (&Transaction<'_>, &Snapshot<'_>),
+    found: Discovery,
+    chooser: Option<Chooser<'_>>,
+    cursors: &mut Cursors,
+    report: &mut Captured,
+) -> Result<()> {
+    drop_cursors_of_deleted_files(cursors, &found);
+    let Discovery { mut files, ignored, problems, .. } = found;
+    report.failed.extend(problems);
+    ignored.into_iter().for_each(|source| report.count_ignored(source));
+    let is_chosen_by_caller = chooser.is_some();
+    if let Some(choose) = chooser {
+        for file in std::mem::take(&mut files) {
+            if set_aside(choose(&file), file.path.display(), &mut report.failed)? == Some(true) {
+                files.push(file);
+            }
+        }
+    }
+
+    // Files that share a session go to one worker, in order, so that revisions are numbered the
+    // same on every run. Case is folded as some file systems fold it.
+    let mut by_session = BTreeMap::<String, Vec<Changed<'_>>>::new();
+    for file in &files {
+        match cursors.transcripts.get(&*file.key()) {
+            Some(cursor) if cursor.is_current(&file.state, &snapshot.catalog) => {
+                report.count(file, Some(cursor), 0)
+            }
+            cursor => {
+                let session = file.session().stream_source.to_lowercase();
+                by_session.entry(session).or_default().push((file, cursor.cloned()));
+            }
+        }
+    }
+    let mut sessions: Vec<_> = by_session.into_values().collect();
+    let bytes =
+        |files: &[Changed<'_>]| files.iter().map(|(file, _)| file.state.length()).sum::<u64>();
+    sessions.sort_by_key(|files| Reverse(bytes(files)));
+    snapshot.progress.begin("capture", sessions.iter().map(|files| bytes(files)).sum());
+    let outcomes = parallel_map(&sessions, |files| capture_session(transaction, snapshot, files));
+
+    let mut stopped = Ok(());
+    for ((file, _), (appended, cursor)) in
+        sessions.iter().flatten().zip(outcomes.into_iter().flatten())
+    {
+        cursors.is_changed = true;
+        cursors.transcripts.remove(&*file.key());
+        match set_aside(cursor, file.path.display(), &mut report.failed) {
+            Ok(cursor) => {
+                report.count(file, cursor.as_ref(), appended);
+                cursors.transcripts.extend(cursor.map(|cursor| (file.key().into_owned(), cursor)));
+            }
+            Err(error) => stopped = Err(error),
+        }
+    }
+    report.failed.sort_by(|a, b| a.subject.cmp(&b.subject));
+    for file in files.iter().filter(|_| is_chosen_by_caller) {
+        if let Some((stream, _)) =
+            cursors.transcripts.get(&*file.key()).and_then(|cursor| cursor.stream())
+        {
+            report.chosen.insert(file.path.clone(), stream.clone());
+        }
+    }
+    stopped
+}
+
+fn drop_cursors_of_deleted_files(cursors: &mut Cursors, found: &Discovery) {
+    let known = cursors.transcripts.len();
+    let still_there =
+        found.files.iter().filter(|file| cursors.transcripts.contains_key(&*file.key()));
+    if still_there.count() == known {
+        return;
+    }
+    let present: HashSet<_> = found.files.iter().map(TranscriptFile::key).collect();
+    let was_looked_for =
+        |key: &str| found.roots.iter().any(|root| Path::new(key).starts_with(root));
+    cursors.transcripts.retain(|key, _| present.contains(&key[..]) || !was_looked_for(key));
+    cursors.is_changed |= cursors.transcripts.len() < known;
+}

@@ -1,0 +1,73 @@
+//! Checks the folder that a sync is pointed at, before anything is copied into it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use turnrecord_core::{Result, bail};
+
+use crate::fs::{At as _, folder_of, not_regular, real_path};
+use crate::store::Store;
+
+/// The folders of a replica that must not lead anywhere else.
+const FOLDERS: [&str; 7] = [
+    "streams",
+    "objects",
+    "objects/sha256",
+    "quarantine",
+    "index",
+    "index/turnrecord",
+    "index/turnrecord/search",
+];
+
+/// The replica in `folder`, and its real path.
+pub fn open_replica(store: &Store, folder: &Path) -> Result<(Store, PathBuf)> {
+    let other = store.sibling(folder.to_owned());
+    let root = other.layout.root();
+    refuse_remote_names(folder, root)?;
+    // A missing parent is more likely an unmounted disk than a wish for a new replica.
+    let parent = fs::canonicalize(folder_of(root)).at(folder_of(root))?;
+    let real = match fs::canonicalize(root).if_found(root)? {
+        Some(real) => real,
+        None => parent.join(root.file_name().unwrap_or_default()),
+    };
+    // A copy under the root would keep what `compact` says is gone from there.
+    if real.starts_with(real_path(store.layout.root())) {
+        bail!(InvalidArgument, "{} is this record itself, or inside it", folder.display());
+    }
+    for (name, is_folder) in
+        FOLDERS.map(|name| (name, true)).into_iter().chain([("config.json", false)])
+    {
+        let path = root.join(name);
+        if path
+            .symlink_metadata()
+            .is_ok_and(|found| if is_folder { !found.is_dir() } else { !found.is_file() })
+        {
+            return Err(not_regular(&path));
+        }
+    }
+    Ok((other, real))
+}
+
+/// Someone who types a machine's name does not want the whole record copied into a new folder of
+/// that name. As for git and rsync, a colon before the first slash means another machine.
+fn refuse_remote_names(typed: &Path, resolved: &Path) -> Result<()> {
+    let text = typed.to_string_lossy();
+    let first = text.split('/').next().unwrap_or_default();
+    if first.contains(':') {
+        bail!(
+            InvalidArgument,
+            "{text} names another machine, and sync takes only a folder: mount or mirror that \
+             machine's record first, or write ./{text} for a local folder"
+        );
+    }
+    if text.is_empty() {
+        bail!(InvalidArgument, "the folder to sync with is empty");
+    }
+    if !text.contains('/') && !resolved.is_dir() {
+        bail!(
+            InvalidArgument,
+            "there is no folder {text} here; write ./{text} to start a new replica there"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! Deletes what core's `plan::erase` allows: old generations, lines of side files, and objects.
+
+use std::collections::HashSet;
+
+use turnrecord_core::lineage::successors;
+use turnrecord_core::plan::erase::{self, Fate};
+use turnrecord_core::trust::Tombstones;
+use turnrecord_core::turn::journal::identity;
+use turnrecord_core::{ObjectRef, Problem, Result, StreamId, bail, set_aside};
+
+use super::Transaction;
+use crate::fs::{folder_of, is_draft};
+use crate::snapshot::Snapshot;
+use crate::storage::{FileState, FolderLock, Journal, JournalFile};
+
+/// What was deleted, and what could not be.
+#[derive(Debug, Default)]
+pub struct Erased {
+    pub retired: Vec<StreamId>,
+    pub objects: usize,
+    pub files: usize,
+    pub problems: Vec<Problem>,
+}
+
+/// An old generation that may go, as it was when that was decided.
+struct Retirement {
+    stream: StreamId,
+    state: FileState,
+    /// The objects that it mentions.
+    objects: HashSet<ObjectRef>,
+}
+
+impl Transaction<'_> {
+    /// Removes those of `streams` that a later generation has made needless.
+    ///
+    /// The journals go last. If this is cut short, they still show what else there was to delete.
+    pub fn retire<'s>(
+        &self,
+        snapshot: &Snapshot<'_>,
+        streams: impl IntoIterator<Item = &'s StreamId>,
+        erased: &mut Erased,
+    ) -> Result<()> {
+        let mut retirements = Vec::new();
+        for stream in streams {
+            retirements.extend(
+                set_aside(self.prepare_retirement(snapshot, stream), stream, &mut erased.problems)?
+                    .flatten(),
+            );
+        }
+        if retirements.is_empty() {
+            return Ok(());
+        }
+        self.scrub_side_files(snapshot.tombstones()?, erased)?;
+        let removed = self.remove_objects(snapshot.tombstones()?, &retirements);
+        let Some(removed) = set_aside(removed, "objects", &mut erased.problems)? else {
+            return Ok(());
+        };
+        erased.objects += removed;
+        for Retirement { stream, state, .. } in retirements {
+            let remove = || {
+                let lock = self.storage().lock_stream(&stream)?;
+                if self.storage().journal(&stream)?.map(|journal| journal.state) != Some(state) {
+                    bail!(
+                        LockTimeout,
+                        "the stream was written while it was being retired; try again"
+                    );
+                }
+                self.remove_stream(lock)
+            };
+            if set_aside(remove(), &stream, &mut erased.problems)?.is_some() {
+                erased.retired.push(stream);
+            }
+        }
+        Ok(())
+    }
+
+    /// If `old` may go, keeps its damaged lines and makes sure that its successor is on disk.
+    fn prepare_retirement(
+        &self,
+        snapshot: &Snapshot<'_>,
+        old: &StreamId,
+    ) -> Result<Option<Retirement>> {
+        for new in successors(&snapshot.catalog.journals, old) {
+            let (journal, successor) = (snapshot.journal(old)?, snapshot.journal(new)?);
+            let tombstones = snapshot.tombstones()?;
+            if !erase::may_retire(
+                old,
+                &mut journal.stored_lines()?,
+                &mut successor.lines(),
+                tombstones,
+            )? {
+                continue;
+            }
+            let keeps_tail =
+                journal.tail()?.is_some_and(|tail| erase::keeps_tail(tail, old, tombstones));
+            let mut lines = if keeps_tail { journal.lines_and_tail() } else { journal.lines() };
+            let (mut damaged, mut objects) = (Vec::new(), HashSet::new());
+            while let Some(line) = lines.next()? {
+                if line.offset >= journal.end || identity(line.bytes).is_none() {
+                    damaged.extend_from_slice(line.bytes);
+                    damaged.push(b'\n');
+                } else {
+                    objects.extend(ObjectRef::mentioned_in(line.bytes));
+                }
+            }
+            self.quarantine_lines(old, &damaged)?;
+            self.storage().disk.sync(successor.path())?;
+            return Ok(Some(Retirement { stream: old.clone(), state: journal.state, objects }));
+        }
+        Ok(None)
+    }
+
+    /// Erases forgotten lines from quarantine and from conflict copies, and removes drafts that a
+    /// killed process left.
+    pub fn scrub_side_files(&self, tombstones: &Tombstones, erased: &mut Erased) -> Result<()> {
+        for file in self.storage().side_files(|_| true)? {
+            let changed = set_aside(
+                self.scrub(&file, tombstones),
+                file.path.display(),
+                &mut erased.problems,
+            )?;
+            erased.files += usize::from(changed == Some(true));
+        }
+        Ok(())
+    }
+
+    fn scrub(&self, file: &JournalFile, tombstones: &Tombstones) -> Result<bool> {
+        let disk = &self.storage().disk;
+        let mut replacement = None;
+        if !is_draft(&file.path) {
+            let Some(journal) = Journal::open(disk, &file.path)?.filter(|_| !tombstones.is_empty())
+            else {
+                return Ok(false);
+            };
+            let (mut lines, mut is_changed) = (journal.lines_and_tail(), false);
+            while let Some(line) = lines.next()? {
+                let fate = erase::fate(line.bytes, &file.stream, tombstones);
+                is_changed |= fate != Fate::Keep;
+                if let Some(kept) = fate.kept(line.bytes) {
+                    match &mut replacement {
+                        Some(replacement) => replacement,
+                        None => replacement.insert(disk.new_file(&file.path)?),
+                    }
+                    .write_line(kept)?;
+                }
+            }
+            if !is_changed {
+                return Ok(false);
+            }
+        }
+        match replacement {
+            Some(replacement) => replacement.replace()?,
+            None => {
+                disk.remove(&file.path)?;
+                // This succeeds only if nothing else is in the folder.
+                let _ = std::fs::remove_dir(folder_of(&file.path));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Removes the objects that this machine has forgotten, and drafts that a killed process left.
+    pub fn remove_forgotten_objects(
+        &self,
+        tombstones: &Tombstones,
+        erased: &mut Erased,
+    ) -> Result<()> {
+        erased.objects +=
+            set_aside(self.remove_objects(tombstones, &[]), "objects", &mut erased.problems)?
+                .unwrap_or(0);
+        Ok(())
+    }
+
+    fn remove_objects(&self, tombstones: &Tombstones, retirements: &[Retirement]) -> Result<usize> {
+        let files = self.storage().object_files()?;
+        let released = retirements.iter().flat_map(|old| &old.objects).copied().collect();
+        // Whoever is storing an object holds this lock, shared, until its turn is in a journal.
+        let mut lock = None;
+        let mut take_lock = || {
+            if lock.is_none() {
+                lock = Some(FolderLock::wait(&self.store.layout.objects_folder(), self.progress)?);
+            }
+            Ok(())
+        };
+        let stored = files.iter().filter_map(|file| file.named);
+        let objects = erase::objects_to_remove(stored, &released, tombstones, || {
+            take_lock()?;
+            self.mentioned_objects(|stream| retirements.iter().all(|old| old.stream != *stream))
+        })?;
+        let mut removed = 0;
+        for file in &files {
+            if is_draft(&file.path) || file.named.is_some_and(|object| objects.contains(&object)) {
+                take_lock()?;
+                removed += usize::from(file.path.exists());
+                self.storage().disk.remove(&file.path)?;
+            }
+        }
+        Ok(removed)
+    }
+
+    /// The objects that side files, and the journals that `count`, mention. A file that cannot be
+    /// read might mention any, so then it fails.
+    pub fn mentioned_objects(
+        &self,
+        counts: impl Fn(&StreamId) -> bool,
+    ) -> Result<HashSet<ObjectRef>> {
+        let storage = self.storage();
+        let catalog = storage.catalog()?;
+        let mut files = storage.journal_files(&catalog);
+        files.retain(|file| counts(&file.stream));
+        files.extend(storage.side_files(|_| true)?);
+        let mut problems = catalog.problems();
+        let found = storage.scan(&files, ("objects", self.progress), &mut problems, |piece| {
+            let mut objects = Vec::new();
+            piece.each_line_and_tail(|line| objects.extend(ObjectRef::mentioned_in(line.bytes)))?;
+            Ok(objects)
+        })?;
+        if let Some(problem) = problems.first() {
+            bail!(Io, "no object was removed, because {}", problem.message);
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
+}

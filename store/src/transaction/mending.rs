@@ -1,0 +1,144 @@
+//! Carries out core's plan for a damaged journal.
+
+use turnrecord_core::plan::repair::{self, Insertion, Patch, Row, Source};
+use turnrecord_core::trust::Tombstones;
+use turnrecord_core::turn::damage::Evidence;
+use turnrecord_core::turn::journal::identity;
+use turnrecord_core::{Result, StreamId};
+
+use super::Transaction;
+use crate::derived;
+use crate::storage::{Journal, NewFile, StreamLock};
+
+/// What mending did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mended {
+    /// The journal was replaced by a better one.
+    InPlace,
+    /// The stream goes on as this generation.
+    As(StreamId),
+}
+
+impl Transaction<'_> {
+    /// Puts in `stream` those lines of `other` that may stand in for its damaged or lost ones, if
+    /// there are any. A damaged journal goes to quarantine first.
+    pub fn mend(
+        &self,
+        stream: &StreamId,
+        (other, source): (&Journal, Source),
+        insertion: Insertion,
+        tombstones: &Tombstones,
+    ) -> Result<Option<Mended>> {
+        let mut lock = self.storage().lock_stream(stream)?;
+        let Some(journal) = self.storage().journal(stream)? else { return Ok(None) };
+        let (ours, theirs) = (self.rows(&journal, tombstones)?, self.rows(other, tombstones)?);
+        let mut patches = repair::plan(&ours, &theirs, source, &self.quarantined_evidence(stream)?);
+        if insertion == Insertion::Refused {
+            patches.retain(|patch| !patch.replaces.is_empty());
+        }
+        if patches.is_empty() {
+            return Ok(None);
+        }
+        if journal.has_tail() || ours.iter().any(Row::is_damaged) {
+            self.quarantine_journal(stream, &journal)?;
+        }
+        let write = |lock: &mut StreamLock, file: &mut NewFile| {
+            write_patched(&journal, other, &patches, lock, file)
+        };
+        if insertion == Insertion::NewGeneration && repair::changes_order(&patches, &ours) {
+            return Ok(Some(Mended::As(self.replace_with_next_generation(lock, write)?)));
+        }
+        let mut file = self.storage().disk.new_file(journal.path())?;
+        write(&mut lock, &mut file)?;
+        file.replace()?;
+        derived::invalidate(self.storage(), stream, self.progress)?;
+        Ok(Some(Mended::InPlace))
+    }
+
+    /// Has a stream of ours go on without the lines that nothing could mend, which are then only
+    /// in quarantine. Returns the new generation and their number, if there were any.
+    pub fn go_on_without_damage(&self, stream: &StreamId) -> Result<Option<(StreamId, usize)>> {
+        let lock = self.storage().lock_stream(stream)?;
+        let Some(journal) = self.storage().journal(stream)? else { return Ok(None) };
+        let (mut lines, mut damaged) = (journal.lines(), 0);
+        while let Some(line) = lines.next()? {
+            self.progress.check()?;
+            damaged += usize::from(identity(line.bytes).is_none());
+        }
+        if damaged == 0 {
+            return Ok(None);
+        }
+        self.quarantine_journal(stream, &journal)?;
+        let next = self.rewrite_as_next_generation(lock, &journal, |line| {
+            Ok(identity(line.bytes).is_some())
+        })?;
+        Ok(Some((next, damaged)))
+    }
+
+    fn rows(&self, journal: &Journal, tombstones: &Tombstones) -> Result<Vec<Row>> {
+        let (mut lines, mut rows) = (journal.stored_lines()?, Vec::new());
+        while let Some(line) = lines.next()? {
+            self.progress.check()?;
+            rows.push(if line.offset < journal.end {
+                Row::read(line.bytes, tombstones)
+            } else {
+                Row::Damaged(line.bytes.to_vec())
+            });
+        }
+        Ok(rows)
+    }
+
+    /// What the damaged lines prove that any generation of `stream` has lost to quarantine.
+    fn quarantined_evidence(&self, stream: &StreamId) -> Result<Evidence> {
+        let mut evidence = Evidence::default();
+        for file in
+            self.storage().side_files(|other| other == stream || stream.may_succeed(other))?
+        {
+            let Some(journal) = Journal::open(&self.storage().disk, &file.path)? else { continue };
+            let mut lines = journal.lines_and_tail();
+            while let Some(line) = lines.next()? {
+                if line.offset >= journal.end || identity(line.bytes).is_none() {
+                    evidence.add(line.bytes);
+                }
+            }
+        }
+        Ok(evidence)
+    }
+}
+
+fn write_patched(
+    journal: &Journal,
+    other: &Journal,
+    patches: &[Patch],
+    lock: &mut StreamLock,
+    file: &mut NewFile,
+) -> Result<()> {
+    let (mut ours, mut our_place) = (journal.stored_lines()?, 0);
+    let (mut theirs, mut their_place) = (other.lines(), 0);
+    for patch in patches {
+        while our_place < patch.replaces.end
+            && let Some(line) = ours.next()?
+        {
+            lock.refresh()?;
+            if our_place < patch.replaces.start {
+                file.write_line(line.bytes)?;
+            }
+            our_place += 1;
+        }
+        for place in &patch.with {
+            if *place < their_place {
+                (theirs, their_place) = (other.lines(), 0);
+            }
+            theirs.skip((place - their_place) as u64)?;
+            their_place = place + 1;
+            if let Some(line) = theirs.next()? {
+                file.write_line(line.bytes)?;
+            }
+        }
+    }
+    while let Some(line) = ours.next()? {
+        lock.refresh()?;
+        file.write_line(line.bytes)?;
+    }
+    Ok(())
+}
