@@ -1,206 +1,167 @@
-//! Runs a query on one text, and cuts the snippet that shows why it matched.
+//! Runs a query on one text.
+//!
+//! A text may be tens of megabytes, with a term on every word, so occurrences are never all kept.
+//! A first pass learns which terms and `NEAR` groups are there, which decides the match. A second
+//! reads only as far as the snippet needs. Each distinct term is looked for once.
 
-use std::collections::{HashMap, VecDeque};
-use std::ops::Range;
+use indexmap::IndexSet;
 
-use super::{Phrase, Query, Words};
-
-const WORDS_BEFORE: usize = 6;
-const SNIPPET_WORDS: usize = 24;
-const SNIPPET_BYTES: usize = 400;
-
-/// A stretch of matching text on one line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Snippet {
-    pub text: String,
-    /// The byte ranges of `text` that matched, in order.
-    pub highlights: Vec<Range<usize>>,
-}
-
-/// Words of the text that matched something, by number and by byte.
-#[derive(Clone)]
-struct Occurrence {
-    words: Range<usize>,
-    bytes: Range<usize>,
-}
-
-/// What a query looks for in a text.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Sought<'q> {
-    Phrase(&'q [String], bool),
-    Like(&'q String, u8),
-}
-
-impl<'q> Sought<'q> {
-    fn phrase(phrase: &'q Phrase) -> Self {
-        Self::Phrase(&phrase.words, phrase.is_prefix)
-    }
-
-    fn length(self) -> usize {
-        match self {
-            Self::Phrase(words, _) => words.len(),
-            Self::Like(..) => 1,
-        }
-    }
-
-    fn ends(self, recent: &Recent) -> bool {
-        let mut latest = recent.iter().rev().map(|(word, _)| word);
-        match self {
-            Self::Like(wanted, mistakes) => latest
-                .next()
-                .is_some_and(|word| strsim::osa_distance(word, wanted) <= mistakes.into()),
-            Self::Phrase(words, is_prefix) => {
-                words.iter().rev().enumerate().all(|(back, wanted)| {
-                    latest.next().is_some_and(|word| {
-                        word == wanted || (is_prefix && back == 0 && word.starts_with(wanted))
-                    })
-                })
-            }
-        }
-    }
-}
-
-/// The last few words read, with their places.
-type Recent = VecDeque<(String, Range<usize>)>;
-type Found<'q> = HashMap<Sought<'q>, Vec<Occurrence>>;
+use super::Query;
+use super::occurrences::{Occurrence, Occurrences, Term};
+use super::snippet::{Snippet, snippet};
 
 impl Query {
     /// The snippet of `text`, if it matches.
     pub fn find_in(&self, text: &str) -> Option<Snippet> {
-        let mut found = self.evaluate(&self.scan(text))?;
-        found.sort_by_key(|occurrence| occurrence.bytes.start);
-        Some(snippet(text, &found))
-    }
-
-    fn collect_sought<'q>(&'q self, sought: &mut Vec<Sought<'q>>) {
-        match self {
-            Self::Phrase(phrase) => sought.push(Sought::phrase(phrase)),
-            Self::Near(phrases, _) => sought.extend(phrases.iter().map(Sought::phrase)),
-            Self::Like(word, mistakes) => sought.push(Sought::Like(word, *mistakes)),
-            Self::All(queries) | Self::Any(queries) => {
-                queries.iter().for_each(|query| query.collect_sought(sought))
-            }
-            Self::Except(wanted, unwanted) => {
-                [wanted, unwanted].into_iter().for_each(|query| query.collect_sought(sought))
-            }
+        let mut search = Search::default();
+        let condition = search.add(self);
+        search.survey(text);
+        if !search.holds(&condition) {
+            return None;
         }
-    }
-
-    /// One pass that keeps only the last few words, since a text may be tens of megabytes.
-    fn scan<'q>(&'q self, text: &str) -> Found<'q> {
-        let mut sought = Vec::new();
-        self.collect_sought(&mut sought);
-        let window = sought.iter().map(|sought| sought.length()).max().unwrap_or(1);
-        let mut found: Vec<_> = sought.into_iter().map(|sought| (sought, Vec::new())).collect();
-        let (mut words, mut recent, mut word) = (Words::new(text), Recent::new(), String::new());
-        let mut count = 0;
-        while let Some(place) = words.next_into(&mut word) {
-            count += 1;
-            let spare = if recent.len() == window { recent.pop_front() } else { None };
-            let end = place.end;
-            recent.push_back((std::mem::replace(&mut word, spare.unwrap_or_default().0), place));
-            for (sought, occurrences) in found.iter_mut().filter(|(sought, _)| sought.ends(&recent))
-            {
-                let start = recent[recent.len() - sought.length()].1.start;
-                occurrences
-                    .push(Occurrence { words: count - sought.length()..count, bytes: start..end });
-            }
-        }
-        found.into_iter().collect()
-    }
-
-    fn evaluate(&self, found: &Found<'_>) -> Option<Vec<Occurrence>> {
-        let occurrences = match self {
-            Self::Phrase(phrase) => found[&Sought::phrase(phrase)].clone(),
-            Self::Like(word, mistakes) => found[&Sought::Like(word, *mistakes)].clone(),
-            Self::Near(phrases, distance) => {
-                let lists: Vec<_> =
-                    phrases.iter().map(|phrase| &found[&Sought::phrase(phrase)][..]).collect();
-                first_cluster(lists, *distance)?
-            }
-            Self::All(queries) => queries
-                .iter()
-                .map(|query| query.evaluate(found))
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-            Self::Any(queries) => {
-                queries.iter().filter_map(|query| query.evaluate(found)).flatten().collect()
-            }
-            Self::Except(wanted, unwanted) => {
-                wanted.evaluate(found).filter(|_| unwanted.evaluate(found).is_none())?
-            }
-        };
-        (!occurrences.is_empty()).then_some(occurrences)
+        search.mark_shown(&condition);
+        Some(snippet(text, search.shown_occurrences(text)))
     }
 }
 
-/// The first choice of one occurrence from each list that lies within `distance`.
-fn first_cluster(mut lists: Vec<&[Occurrence]>, distance: usize) -> Option<Vec<Occurrence>> {
-    loop {
-        let heads: Vec<_> =
-            lists.iter().map(|list| list.first().cloned()).collect::<Option<_>>()?;
-        let last_start = heads.iter().map(|head| head.words.start).max()?;
-        let (earliest, head) = heads.iter().enumerate().min_by_key(|(_, head)| head.words.end)?;
-        if last_start.saturating_sub(head.words.end) <= distance {
-            return Some(heads);
-        }
-        lists[earliest] = &lists[earliest][1..];
-    }
+/// A query whose terms and `NEAR` groups are positions in a [`Search`].
+enum Condition {
+    Term(usize),
+    Near(usize),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+    Except(Box<Condition>, Box<Condition>),
 }
 
-fn snippet(text: &str, found: &[Occurrence]) -> Snippet {
-    let Some(densest) = (0..found.len().min(256)).rev().max_by_key(|&first| {
-        let reach = found[first].words.start + SNIPPET_WORDS - WORDS_BEFORE;
-        found[first..].iter().take_while(|next| next.words.start < reach).count()
-    }) else {
-        return Snippet::default();
-    };
-    let anchor = found[densest].bytes.clone();
-    let lead = text.ceil_char_boundary(anchor.start.saturating_sub(SNIPPET_BYTES / 4));
-    let before: Vec<_> =
-        Words::new(&text[lead..anchor.start]).map(|(_, place)| lead + place.start).collect();
-    let start = match before.len().checked_sub(WORDS_BEFORE + 1) {
-        Some(dropped) => before[dropped + 1],
-        None if lead == 0 => 0,
-        None => before.get(1).copied().unwrap_or(anchor.start),
-    };
-    let limit = text.floor_char_boundary(start + SNIPPET_BYTES);
-    let beyond =
-        Words::new(&text[start..limit]).nth(SNIPPET_WORDS).map(|(_, place)| start + place.start);
-    let end = beyond.unwrap_or(limit).max(anchor.end.min(limit));
-
-    let mut snippet =
-        Snippet { text: if start > 0 { "… " } else { "" }.to_owned(), highlights: Vec::new() };
-    let mut written = start;
-    for occurrence in found.iter().take_while(|occurrence| occurrence.bytes.start < end) {
-        let marked = occurrence.bytes.start.max(written)..occurrence.bytes.end.min(end);
-        if !marked.is_empty() {
-            push_on_one_line(&text[written..marked.start], &mut snippet.text);
-            let from = snippet.text.len();
-            push_on_one_line(&text[marked.clone()], &mut snippet.text);
-            snippet.highlights.push(from..snippet.text.len());
-            written = marked.end;
-        }
-    }
-    let tail = text[written..end].trim_end();
-    push_on_one_line(tail, &mut snippet.text);
-    snippet.text.push_str(if text[end..].trim_start().is_empty() { "" } else { " …" });
-    snippet
+/// What a query looks for in one text, and what is known of each so far.
+#[derive(Default)]
+struct Search<'q> {
+    terms: IndexSet<Term<'q>>,
+    /// One for each of `terms`.
+    states: Vec<TermState>,
+    groups: Vec<NearGroup>,
 }
 
-fn push_on_one_line(text: &str, line: &mut String) {
-    for c in super::words::without_terminal_codes(text).chars() {
-        if !c.is_whitespace() {
-            line.push(c);
-        } else if !line.is_empty() && !line.ends_with(' ') {
-            line.push(' ');
-        }
-    }
+#[derive(Default)]
+struct TermState {
+    /// The number of the word that follows its latest occurrence.
+    latest_end: Option<usize>,
+    /// The `NEAR` groups that it is in, and that have not been found yet.
+    open_groups: Vec<usize>,
+    /// A snippet marks all its occurrences.
+    is_shown: bool,
+    /// For each of these, a snippet marks the first occurrence that ends there or later.
+    shown_once_from: Vec<usize>,
 }
 
-/// The start of `text` on one line, cut with an ellipsis after `chars` characters.
-pub fn excerpt(text: &str, chars: usize) -> String {
-    let mut all = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let start: String = all.by_ref().take(chars).collect();
-    start + all.next().map_or("", |_| "…")
+struct NearGroup {
+    terms: Vec<usize>,
+    distance: usize,
+    /// Where the terms first come close enough: each has an occurrence that ends here or later.
+    found_from: Option<usize>,
+}
+
+impl<'q> Search<'q> {
+    fn add(&mut self, query: &'q Query) -> Condition {
+        match query {
+            Query::Phrase(phrase) => Condition::Term(self.add_term(phrase.into())),
+            Query::Like(word, mistakes) => {
+                Condition::Term(self.add_term(Term::Like { word, mistakes: *mistakes }))
+            }
+            Query::Near(phrases, distance) => {
+                let terms: Vec<_> = phrases.iter().map(|one| self.add_term(one.into())).collect();
+                let group = self.groups.len();
+                for &term in &terms {
+                    self.states[term].open_groups.push(group);
+                }
+                self.groups.push(NearGroup { terms, distance: *distance, found_from: None });
+                Condition::Near(group)
+            }
+            Query::All(queries) => {
+                Condition::All(queries.iter().map(|one| self.add(one)).collect())
+            }
+            Query::Any(queries) => {
+                Condition::Any(queries.iter().map(|one| self.add(one)).collect())
+            }
+            Query::Except(wanted, unwanted) => {
+                Condition::Except(self.add(wanted).into(), self.add(unwanted).into())
+            }
+        }
+    }
+
+    fn add_term(&mut self, term: Term<'q>) -> usize {
+        let (position, is_new) = self.terms.insert_full(term);
+        if is_new {
+            self.states.push(TermState::default());
+        }
+        position
+    }
+
+    /// The first pass, which ends early once every term and group has been found.
+    fn survey(&mut self, text: &str) {
+        let mut missing = self.terms.len() + self.groups.len();
+        for Occurrence { term, words, .. } in Occurrences::new(self.terms.iter().copied(), text) {
+            if self.states[term].latest_end.replace(words.end).is_none() {
+                missing -= 1;
+            }
+            let mut open_groups = std::mem::take(&mut self.states[term].open_groups);
+            open_groups.retain(|&group| {
+                let group = &mut self.groups[group];
+                let from = words.start.saturating_sub(group.distance);
+                let is_close = |&term: &usize| self.states[term].latest_end >= Some(from);
+                if group.found_from.is_none() && group.terms.iter().all(is_close) {
+                    group.found_from = Some(from);
+                    missing -= 1;
+                }
+                group.found_from.is_none()
+            });
+            self.states[term].open_groups = open_groups;
+            if missing == 0 {
+                return;
+            }
+        }
+    }
+
+    fn holds(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Term(term) => self.states[*term].latest_end.is_some(),
+            Condition::Near(group) => self.groups[*group].found_from.is_some(),
+            Condition::All(all) => !all.is_empty() && all.iter().all(|one| self.holds(one)),
+            Condition::Any(any) => any.iter().any(|one| self.holds(one)),
+            Condition::Except(wanted, unwanted) => self.holds(wanted) && !self.holds(unwanted),
+        }
+    }
+
+    /// Notes the terms that make `condition` hold, if it does.
+    fn mark_shown(&mut self, condition: &Condition) {
+        if !self.holds(condition) {
+            return;
+        }
+        match condition {
+            Condition::Term(term) => self.states[*term].is_shown = true,
+            Condition::Near(group) => {
+                let group = &self.groups[*group];
+                for &term in &group.terms {
+                    self.states[term].shown_once_from.extend(group.found_from);
+                }
+            }
+            Condition::All(members) | Condition::Any(members) => {
+                members.iter().for_each(|member| self.mark_shown(member));
+            }
+            Condition::Except(wanted, _) => self.mark_shown(wanted),
+        }
+    }
+
+    /// The second pass.
+    fn shown_occurrences(self, text: &'q str) -> impl Iterator<Item = Occurrence> {
+        let (terms, mut states): (Vec<_>, Vec<_>) = std::iter::zip(self.terms, self.states)
+            .filter(|(_, state)| state.is_shown || !state.shown_once_from.is_empty())
+            .unzip();
+        Occurrences::new(terms.into_iter(), text).filter(move |occurrence| {
+            let state = &mut states[occurrence.term];
+            let awaited = state.shown_once_from.len();
+            state.shown_once_from.retain(|&from| from > occurrence.words.end);
+            state.is_shown || state.shown_once_from.len() < awaited
+        })
+    }
 }

@@ -1,10 +1,31 @@
 //! What a search means: how text splits into words, the query language, and what a hit shows.
-//! The store's index only finds candidates; whether one matches is decided here.
+//!
+//! The store's index only finds candidates. Whether one matches is decided here, on its text, so
+//! the index may offer too much but must never offer too little.
+//!
+//! - [`Words`] splits text into words, without case or accents. The index and queries both use it,
+//!   which is why they agree.
+//! - [`Query::parse`] reads what a person typed: words, `"phrases"`, `prefix*`, `AND`, `OR`, `NOT`,
+//!   parentheses and `NEAR(a b, n)`. What does not parse is searched as literal text.
+//!   [`Query::loosened`] makes of it the query for the closest matches.
+//! - [`Query::find_in`] runs a query on one text and gives a [`Snippet`]. Its memory depends on the
+//!   query alone, and a term that the query repeats is looked for once.
+//!
+//! ```
+//! use turnrecord_core::search::Query;
+//!
+//! let query = Query::parse("cafe open* NOT closed")?;
+//! let snippet = query.find_in("The Café opens at nine.").expect("it matches");
+//! assert_eq!(&snippet.text[snippet.highlights[0].clone()], "Café");
+//! # Ok::<(), turnrecord_core::Error>(())
+//! ```
 
 mod matching;
+mod occurrences;
 mod query;
+mod snippet;
 mod words;
 
-pub use matching::{Snippet, excerpt};
 pub use query::{Phrase, Query};
-pub use words::{Words, without_terminal_codes};
+pub use snippet::{Snippet, excerpt};
+pub use words::{Words, pieces, without_terminal_codes};

@@ -1,6 +1,7 @@
 //! The query language: words, `"phrases"`, `AND`, `OR`, `NOT`, parentheses, `prefix*` and
 //! `NEAR(a b, n)`. What does not parse is searched as literal text.
 
+use std::collections::BTreeSet;
 use std::iter::Peekable;
 use std::vec;
 
@@ -12,28 +13,35 @@ const MAX_NESTING: usize = 32;
 const DEFAULT_NEAR_DISTANCE: usize = 10;
 
 /// Words that follow one another. Never empty.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Phrase {
+    /// The words, folded as [`Words`] folds them.
     pub words: Vec<String>,
     /// The last word need only begin a word of the text.
     pub is_prefix: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a text must hold to match.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Query {
+    /// One word, or several in a row.
     Phrase(Phrase),
     /// Phrases with at most this many words between the first and the last, in any order.
     Near(Vec<Phrase>, usize),
     /// A word within this many typing mistakes.
     Like(String, u8),
+    /// Every one of these.
     All(Vec<Query>),
-    /// With no alternatives, nothing matches.
+    /// At least one of these. With no alternatives, nothing matches.
     Any(Vec<Query>),
     /// The first, where the second does not match.
     Except(Box<Query>, Box<Query>),
 }
 
 impl Query {
+    /// Reads a query as typed. Only one that is longer than 8 KiB is an error.
+    ///
+    /// No group of the result holds a member twice, so a repeat costs nothing in the index either.
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_QUERY_BYTES {
             bail!(TooLarge, "the query is past the limit of {MAX_QUERY_BYTES} bytes");
@@ -64,12 +72,12 @@ impl Query {
             Self::Like(word.clone(), mistakes)
         };
         match self {
-            Self::Phrase(phrase) => Self::Any(phrase.words.iter().map(like).collect()),
+            Self::Phrase(phrase) => any(phrase.words.iter().map(like).collect()),
             Self::Near(phrases, _) => {
-                Self::Any(phrases.iter().flat_map(|phrase| &phrase.words).map(like).collect())
+                any(phrases.iter().flat_map(|phrase| &phrase.words).map(like).collect())
             }
             Self::All(queries) | Self::Any(queries) => {
-                Self::Any(queries.iter().map(Self::loosened).collect())
+                any(queries.iter().map(Self::loosened).collect())
             }
             Self::Except(wanted, unwanted) => {
                 Self::Except(wanted.loosened().into(), unwanted.clone())
@@ -84,8 +92,53 @@ fn phrase(text: &str, is_prefix: bool) -> Option<Phrase> {
     (!words.is_empty()).then_some(Phrase { words, is_prefix })
 }
 
-fn all(mut queries: Vec<Query>) -> Option<Query> {
-    if queries.len() > 1 { Some(Query::All(queries)) } else { queries.pop() }
+/// The query for all of `queries`, if there are any.
+fn all(queries: Vec<Query>) -> Option<Query> {
+    let mut members = Vec::new();
+    for query in queries {
+        match query {
+            Query::All(inner) => members.extend(inner),
+            other => members.push(other),
+        }
+    }
+    drop_repeats(&mut members);
+    if members.len() > 1 { Some(Query::All(members)) } else { members.pop() }
+}
+
+/// The query for any of `queries`.
+fn any(queries: Vec<Query>) -> Query {
+    let mut members = Vec::new();
+    for query in queries {
+        match query {
+            Query::Any(inner) => members.extend(inner),
+            other => members.push(other),
+        }
+    }
+    drop_repeats(&mut members);
+    if members.len() == 1 { members.remove(0) } else { Query::Any(members) }
+}
+
+fn drop_repeats(queries: &mut Vec<Query>) {
+    let mut seen = BTreeSet::new();
+    queries.retain(|query| seen.insert(sorted(query)));
+}
+
+/// `query` with each group in a fixed order, so that `a b` equals `b a`.
+fn sorted(query: &Query) -> Query {
+    fn in_order<T: Ord>(members: impl Iterator<Item = T>) -> Vec<T> {
+        let mut members: Vec<_> = members.collect();
+        members.sort_unstable();
+        members
+    }
+    match query {
+        Query::Phrase(_) | Query::Like(..) => query.clone(),
+        Query::Near(phrases, distance) => Query::Near(in_order(phrases.iter().cloned()), *distance),
+        Query::All(queries) => Query::All(in_order(queries.iter().map(sorted))),
+        Query::Any(queries) => Query::Any(in_order(queries.iter().map(sorted))),
+        Query::Except(wanted, unwanted) => {
+            Query::Except(sorted(wanted).into(), sorted(unwanted).into())
+        }
+    }
 }
 
 #[derive(PartialEq)]
@@ -135,7 +188,9 @@ fn near(inside: &str) -> Option<Token> {
         inside.rsplit_once(',').and_then(|(phrases, n)| Some((phrases, n.trim().parse().ok()?)));
     let (phrases, distance) = with_distance.unwrap_or((inside, DEFAULT_NEAR_DISTANCE));
     let as_phrase = |token| if let Token::Phrase(phrase) = token { Some(phrase) } else { None };
-    let phrases: Vec<_> = tokens(phrases)?.into_iter().map(as_phrase).collect::<Option<_>>()?;
+    let mut phrases: Vec<_> = tokens(phrases)?.into_iter().map(as_phrase).collect::<Option<_>>()?;
+    let mut seen = BTreeSet::new();
+    phrases.retain(|phrase| seen.insert(phrase.clone()));
     (!phrases.is_empty()).then_some(Token::Near(phrases, distance))
 }
 
@@ -155,7 +210,7 @@ impl Parser {
         while self.take(&Token::Or) {
             queries.push(self.conjunction()?);
         }
-        if queries.len() > 1 { Some(Query::Any(queries)) } else { queries.pop() }
+        Some(any(queries))
     }
 
     fn conjunction(&mut self) -> Option<Query> {
@@ -166,7 +221,7 @@ impl Parser {
                 (true, false) => wanted.push(self.sequence()?),
                 (false, false) if unwanted.is_empty() => return all(wanted),
                 (false, false) => {
-                    return Some(Query::Except(all(wanted)?.into(), Query::Any(unwanted).into()));
+                    return Some(Query::Except(all(wanted)?.into(), any(unwanted).into()));
                 }
             }
         }

@@ -24,6 +24,7 @@ pub struct Words<'t> {
 }
 
 impl<'t> Words<'t> {
+    /// Starts at the beginning of `text`.
     pub fn new(text: &'t str) -> Self {
         Self { text, at: 0, cleared: 0 }
     }
@@ -118,6 +119,32 @@ impl Iterator for Words<'_> {
         let mut word = String::new();
         self.next_into(&mut word).map(|place| (word, place))
     }
+}
+
+/// `text` in pieces of at most `bytes` each that together have all its words, so that an index can
+/// take a huge text a little at a time. There is always a piece, and a short text is its own.
+///
+/// What lies between two pieces is no word, or the end of one that is longer than a piece.
+pub fn pieces(text: &str, bytes: usize) -> Vec<&str> {
+    if text.len() <= bytes {
+        return vec![text];
+    }
+    let (mut words, mut word) = (Words::new(text), String::new());
+    let mut pieces = Vec::new();
+    let mut piece = words.next_into(&mut word).unwrap_or_default();
+    let cut = |piece: Range<usize>| {
+        &text[piece.start..piece.end.min(text.floor_char_boundary(piece.start + bytes))]
+    };
+    while let Some(place) = words.next_into(&mut word) {
+        if place.end - piece.start <= bytes {
+            piece.end = place.end;
+        } else {
+            pieces.push(cut(piece));
+            piece = place;
+        }
+    }
+    pieces.push(cut(piece));
+    pieces
 }
 
 const fn byte_table(letters_and_digits: bool) -> [bool; 256] {

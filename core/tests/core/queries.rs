@@ -1,4 +1,7 @@
-use turnrecord_core::search::{Query, Words};
+use proptest::prelude::*;
+use turnrecord_core::search::{Query, Words, pieces};
+
+use crate::seeded;
 
 fn words(text: &str) -> Vec<String> {
     Words::new(text).map(|(word, _)| word).collect()
@@ -111,4 +114,43 @@ fn the_closest_matches_allow_a_slip() {
         query.find_in("the checkout").is_none()
             && query.loosened().find_in("the checkout").is_some()
     );
+}
+
+#[test]
+fn repeats_are_dropped_from_a_query() {
+    let parse = |typed| Query::parse(typed).unwrap();
+    for (repeated, once) in [
+        ("a A á AND a", "a"),
+        ("a* OR a* OR (a* OR b)", "a* OR b"),
+        ("a (b (a b)) a", "a b"),
+        ("(a b) OR (b a)", "a b"),
+        ("a NOT b NOT b", "a NOT b"),
+        ("NEAR(a b a) NEAR(b a)", "NEAR(a b)"),
+        ("a a print(x) print(x)", "a print(x)"),
+    ] {
+        assert_eq!(parse(repeated), parse(once), "{repeated}");
+    }
+    assert_eq!(parse("\"a b a\" NEAR(a b) OR a*").loosened(), parse("a b").loosened());
+}
+
+#[test]
+fn near_marks_only_the_first_place_where_its_terms_are_close() {
+    let snippet = Query::parse("NEAR(a b, 1)").unwrap().find_in("a x x x a a b a").unwrap();
+    assert_eq!(snippet.highlights, [8..9, 12..13]);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_phrase_matches_wherever_its_words_follow(phrase in "([ab] ){1,6}", text in "([ab] ){0,20}") {
+        prop_assert_eq!(matches(&format!("\"{phrase}\""), &text), text.contains(&phrase));
+    }
+
+    #[test]
+    fn pieces_are_short_and_have_every_word(text in "([a-cé価]{1,4}[ .\n]{1,30}){0,20}") {
+        let pieces = pieces(&text, 16);
+        prop_assert!(!pieces.is_empty() && pieces.iter().all(|piece| piece.len() <= 16));
+        prop_assert_eq!(pieces.into_iter().flat_map(words).collect::<Vec<_>>(), words(&text));
+    }
 }
