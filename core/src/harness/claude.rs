@@ -1,9 +1,9 @@
 //! Claude Code.
 
 use super::{Harness, Placement, Root};
-use crate::Json;
-use crate::conversation::parts::{add, add_content, add_text, unescaped};
-use crate::conversation::{Part, Role};
+use crate::conversation::shapes::{add_content, add_text, unescaped};
+use crate::conversation::{Parts, Role};
+use crate::json::View;
 
 /// Claude Code cuts a project folder's name here, and adds a hash of the whole path.
 const MAX_PROJECT_NAME: usize = 200;
@@ -52,33 +52,34 @@ impl Harness for Claude {
         id.split_once('.').map(|(parent, _)| parent)
     }
 
-    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-        match record["type"].as_str() {
-            Some("user") => add_content(Role::User, &record["message"]["content"], parts),
-            Some("assistant") => add_content(Role::Assistant, &record["message"]["content"], parts),
-            Some("attachment") => add(Role::Attachment, unescaped(&record["attachment"]), parts),
-            Some("system") => add_content(Role::System, &record["content"], parts),
+    fn add_parts<'r>(&self, record: View<'r>, parts: &mut Parts<'r>) {
+        let content = || record.get("message").get("content");
+        match record.get("type").as_str().as_deref() {
+            Some("user") => add_content(Role::User, content(), parts),
+            Some("assistant") => add_content(Role::Assistant, content(), parts),
+            Some("attachment") => parts.add(Role::Attachment, unescaped(record.get("attachment"))),
+            Some("system") => add_content(Role::System, record.get("content"), parts),
             // Taking a prompt off the queue repeats it.
             Some("queue-operation")
-                if record.present("operation").is_none_or(|what| *what == "enqueue") =>
+                if record.present("operation").is_none_or(|what| what.is("enqueue")) =>
             {
-                add_content(Role::User, &record["content"], parts);
+                add_content(Role::User, record.get("content"), parts);
             }
-            Some("summary") => add_text(Role::System, &record["summary"], parts),
-            _ => add(Role::System, self.title(record).unwrap_or_default(), parts),
+            Some("summary") => add_text(Role::System, record.get("summary"), parts),
+            _ => add_text(Role::System, self.title_in(record), parts),
         }
     }
 
-    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        record["cwd"].as_filled_str()
+    fn folder_in<'r>(&self, record: View<'r>) -> View<'r> {
+        record.get("cwd")
     }
 
     // A `summary` is no title: Claude Code writes other sessions' summaries into a new file.
-    fn title<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        match record["type"].as_str()? {
-            "ai-title" => record["aiTitle"].as_filled_str(),
-            "custom-title" => record["customTitle"].as_filled_str(),
-            _ => None,
+    fn title_in<'r>(&self, record: View<'r>) -> View<'r> {
+        match record.get("type").as_str().as_deref() {
+            Some("ai-title") => record.get("aiTitle"),
+            Some("custom-title") => record.get("customTitle"),
+            _ => View::NULL,
         }
     }
 

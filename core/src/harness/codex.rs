@@ -1,11 +1,12 @@
 //! Codex.
 
 use super::{Harness, Placement, Root};
-use crate::conversation::parts::{
-    add, add_call, add_content, add_result, add_text, add_unknown, flatten,
+use crate::conversation::shapes::{
+    add_call, add_content, add_result, add_text, add_unknown, flatten,
 };
-use crate::conversation::{Part, Role};
-use crate::{Json, time};
+use crate::conversation::{Parts, Role};
+use crate::json::View;
+use crate::time;
 
 pub struct Codex;
 
@@ -36,13 +37,13 @@ impl Harness for Codex {
         Some(tail.filter(|tail| is_uuid(tail)).unwrap_or(stem).to_owned())
     }
 
-    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-        let payload = &record["payload"];
-        match record["type"].as_str() {
+    fn add_parts<'r>(&self, record: View<'r>, parts: &mut Parts<'r>) {
+        let payload = record.get("payload");
+        match record.get("type").as_str().as_deref() {
             Some("response_item") => add_item(payload, parts),
-            Some("compacted") => add_text(Role::System, &payload["message"], parts),
+            Some("compacted") => add_text(Role::System, payload.get("message"), parts),
             Some("session_meta") => {
-                add_text(Role::System, &payload["base_instructions"]["text"], parts)
+                add_text(Role::System, payload.get("base_instructions").get("text"), parts)
             }
             // Before September 2025, items had no envelope.
             Some(_) if payload.is_null() => add_item(record, parts),
@@ -50,8 +51,12 @@ impl Harness for Codex {
         }
     }
 
-    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        record["payload"]["cwd"].as_filled_str().filter(|_| record["type"] == "session_meta")
+    fn folder_in<'r>(&self, record: View<'r>) -> View<'r> {
+        if record.get("type").is("session_meta") {
+            record.get("payload").get("cwd")
+        } else {
+            View::NULL
+        }
     }
 
     fn place(&self, id: &str, ts: &str, _folder: &str) -> Placement {
@@ -68,31 +73,30 @@ impl Harness for Codex {
     }
 }
 
-fn add_item<'r>(item: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-    let first_of = |keys: &[&str]| keys.iter().find_map(|key| item.present(key));
-    match item["type"].as_str() {
+fn add_item<'r>(item: View<'r>, parts: &mut Parts<'r>) {
+    let first_of =
+        |keys: &[&str]| keys.iter().find_map(|key| item.present(key)).unwrap_or(View::NULL);
+    let kind = item.get("type");
+    match kind.as_str().as_deref() {
         Some("message") => {
-            let role = item["role"].as_str().and_then(Role::of_speaker);
-            add_content(role.unwrap_or(Role::System), &item["content"], parts);
+            let role = item.get("role").as_str().and_then(|name| Role::of_speaker(&name));
+            add_content(role.unwrap_or(Role::System), item.get("content"), parts);
         }
-        Some("reasoning") => ["summary", "content"]
-            .iter()
-            .for_each(|key| add(Role::Thinking, flatten(&item[key]), parts)),
+        Some("reasoning") => {
+            parts.add(Role::Thinking, flatten(item.get("summary")));
+            parts.add(Role::Thinking, flatten(item.get("content")));
+        }
         Some(kind) if kind.ends_with("_call") => {
-            let name = item["name"].as_str().or(kind.strip_suffix("_call"));
-            add_call(
-                name,
-                first_of(&["arguments", "input", "action", "revised_prompt"])
-                    .unwrap_or(&Json::Null),
-                parts,
-            );
+            let name = item.get("name").as_str();
+            let input = first_of(&["arguments", "input", "action", "revised_prompt"]);
+            add_call(name.as_deref().or(kind.strip_suffix("_call")), input, parts);
         }
         Some(kind) if kind.ends_with("_output") => {
-            add_result(first_of(&["output", "tools"]).unwrap_or(&Json::Null), parts)
+            add_result(first_of(&["output", "tools"]), parts)
         }
         // Snapshots are bookkeeping, and a compaction item is encrypted.
         Some("ghost_snapshot" | "compaction" | "compaction_summary") | None => {}
-        Some(kind) => add_unknown(Role::Other(kind), item, parts),
+        Some(_) => add_unknown(Role::Other(kind.as_spelt().unwrap_or_default()), item, parts),
     }
 }
 

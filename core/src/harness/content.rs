@@ -1,86 +1,138 @@
 //! What a turn says: its searchable text, and a session's title, folder and prompts.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use super::{Harness, by_source};
 use crate::Json;
-use crate::conversation::{Part, Role, parts};
-use crate::json::mend_lone_surrogates;
+use crate::conversation::{Part, Parts, Role, shapes};
+use crate::json::{Document, View, WholeObjects};
 use crate::turn::line::SessionLine;
 
+/// No system has longer paths, and a session's folder is copied into every list of sessions.
+const MAX_FOLDER: usize = 32 << 10;
+
 /// The records on a line: one, or those that can be picked whole out of a damaged line.
+///
+/// These are trees, which can take many times the memory of the line. [`Content::of_line`] does not.
 pub fn records(line: &str) -> Vec<Json<'_>> {
-    // Claude Code repeats every tool result under this key, for its own display.
-    let keep = |key: &str| key != "toolUseResult";
-    if let Ok(record) = Json::parse_leniently(line, keep) {
+    if let Ok(record) = Json::parse_leniently(line, is_read) {
         return vec![record];
     }
-    let line = mend_lone_surrogates(line);
-    let mut found = Vec::new();
-    let mut rest = &*line;
-    while let Some(start) = rest.find("{\"") {
-        let record = Json::parse_first(&rest[start..]);
-        rest = &rest[start + record.as_ref().map_or(1, |(_, length)| *length)..];
-        found.extend(record.map(|(record, _)| record.into_owned()));
-    }
-    found
+    WholeObjects::of(line).filter_map(|text| Json::parse_leniently(text, is_read).ok()).collect()
 }
 
-/// A turn opened for reading: a session turn's line is parsed once, for all that is asked of it.
+/// Claude Code repeats every tool result under this key, for its own display.
+fn is_read(key: &str) -> bool {
+    key != "toolUseResult"
+}
+
+/// A turn opened for reading: a session turn's line is checked once, for all that is asked of it.
+///
+/// Whatever the shape of a line, this and its parts take about as much memory as the line does.
 pub struct Content<'t> {
-    turn: &'t Json<'t>,
-    session: Option<(&'static dyn Harness, Vec<Json<'t>>)>,
+    origin: Origin<'t>,
+    /// These two may have escapes to resolve, and are kept so that they can be lent.
+    folder: OnceCell<Option<String>>,
+    title: OnceCell<Option<String>>,
+}
+
+enum Origin<'t> {
+    /// A turn that is not a line of a harness that we know.
+    Message(&'t Json<'t>),
+    Line(&'static dyn Harness, Document<'t>),
+    DamagedLine(&'static dyn Harness, &'t str),
 }
 
 impl<'t> Content<'t> {
+    /// Opens a turn of any kind.
     pub fn of(turn: &'t Json<'t>) -> Self {
         let harness = turn["provenance"]["source"].as_str().and_then(by_source);
-        let session =
-            harness.zip(SessionLine::of(turn)).map(|(harness, line)| (harness, records(line.text)));
-        Self { turn, session }
+        match (harness, SessionLine::of(turn)) {
+            (Some(harness), Some(line)) => Self::of_line(harness, line.text),
+            _ => Self::new(Origin::Message(turn)),
+        }
+    }
+
+    /// Opens a line of one of `harness`'s transcripts.
+    pub fn of_line(harness: &'static dyn Harness, line: &'t str) -> Self {
+        Self::new(match Document::read(line, is_read) {
+            Some(record) => Origin::Line(harness, record),
+            None => Origin::DamagedLine(harness, line),
+        })
+    }
+
+    fn new(origin: Origin<'t>) -> Self {
+        Self { origin, folder: OnceCell::new(), title: OnceCell::new() }
     }
 
     /// The searchable text. Bookkeeping has none.
     pub fn parts(&self) -> Vec<Part<'_>> {
-        let mut parts = Vec::new();
-        match &self.session {
-            Some((harness, records)) => {
-                records.iter().for_each(|record| harness.extract(record, &mut parts))
-            }
-            None => parts::add_message(self.turn, &mut parts),
+        let mut parts = Parts::default();
+        if let Origin::Message(turn) = self.origin {
+            shapes::add_message(turn, &mut parts);
         }
-        parts
+        self.find_in_records(|harness, record| {
+            harness.add_parts(record, &mut parts);
+            None::<()>
+        });
+        parts.into_vec()
     }
 
+    /// The folder that the session worked in, if this line names it.
     pub fn working_folder(&self) -> Option<&str> {
-        let (harness, records) = self.session.as_ref()?;
-        records.iter().find_map(|record| harness.working_folder(record))
+        let find = || {
+            self.find_in_records(|harness, record| {
+                filled(harness.folder_in(record).as_short_str(MAX_FOLDER))
+            })
+        };
+        self.folder.get_or_init(find).as_deref()
     }
 
+    /// The title that this line gives its session, if any.
     pub fn title(&self) -> Option<&str> {
-        let (harness, records) = self.session.as_ref()?;
-        records.iter().find_map(|record| harness.title(record))
+        let find =
+            || self.find_in_records(|harness, record| filled(harness.title_in(record).as_str()));
+        self.title.get_or_init(find).as_deref()
     }
 
     /// What a person typed, as opposed to what a harness injects in their name.
     pub fn prompt(&self) -> Option<String> {
-        const INJECTED: [&str; 5] = [
-            "<",
-            "Caveat:",
-            "# AGENTS.md",
-            "[Request interrupted",
-            "This session is being continued",
-        ];
-        let (_, records) = self.session.as_ref()?;
-        if records.iter().any(|record| record["isMeta"] == Json::Bool(true)) {
+        let is_meta = |_, record: View<'_>| record.get("isMeta").is_true().then_some(());
+        if self.find_in_records(is_meta).is_some() {
             return None;
         }
-        let parts = self.parts();
-        let mut typed = parts
-            .iter()
-            .filter(|part| part.role == Role::User && !part.is_placeholder)
-            .map(|part| part.text.trim());
-        let real = typed.find(|text| {
-            *text != "Warmup" && !INJECTED.iter().any(|start| text.starts_with(start))
-        });
-        real.map(str::to_owned)
+        // The other parts are dropped first, and the text is trimmed where it lies: it may be huge.
+        let typed = self.parts().into_iter().find(is_typed)?;
+        let mut text = typed.text.into_owned();
+        text.truncate(text.trim_end().len());
+        text.drain(..text.len() - text.trim_start().len());
+        Some(text)
     }
+
+    /// Calls `find` on each record of the line, until it finds something.
+    fn find_in_records<'c, T>(
+        &'c self,
+        mut find: impl FnMut(&'static dyn Harness, View<'c>) -> Option<T>,
+    ) -> Option<T> {
+        match &self.origin {
+            Origin::Message(_) => None,
+            Origin::Line(harness, record) => find(*harness, record.view()),
+            Origin::DamagedLine(harness, line) => {
+                WholeObjects::of(line).views().find_map(|record| find(*harness, record))
+            }
+        }
+    }
+}
+
+fn filled(text: Option<Cow<'_, str>>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).map(Cow::into_owned)
+}
+
+fn is_typed(part: &Part<'_>) -> bool {
+    const INJECTED: [&str; 5] =
+        ["<", "Caveat:", "# AGENTS.md", "[Request interrupted", "This session is being continued"];
+    let text = part.text.trim();
+    let is_injected = text == "Warmup" || INJECTED.iter().any(|start| text.starts_with(start));
+    part.role == Role::User && !part.is_placeholder && !is_injected
 }

@@ -1,5 +1,25 @@
 //! What each harness contributes: where its transcripts lie, how it names a session, and which
 //! text its lines hold. Storage is the same for all of them.
+//!
+//! A harness is a program that runs an agent, such as Claude Code, Codex or pi. It writes each
+//! session to a transcript, a file with one JSON record on each line.
+//!
+//! - [`Harness`] is all that we know of one such program. To add one, write a file that implements
+//!   it and list it in [`HARNESSES`].
+//! - [`Session`] names one conversation, and makes a turn of each line. The line is kept verbatim,
+//!   so a turn's id does not depend on how well we understand it.
+//! - [`Content`] goes the other way. It opens a turn and gives its text, and what it says about its
+//!   session. From a damaged line it takes the records that are still whole.
+//!
+//! ```
+//! use turnrecord_core::harness::{self, Content};
+//!
+//! let line = r#"{"type": "user", "cwd": "/work", "message": {"content": "Fix the build"}}"#;
+//! let content = Content::of_line(harness::named("claude")?, line);
+//! assert_eq!(content.parts()[0].text, "Fix the build");
+//! assert_eq!(content.working_folder(), Some("/work"));
+//! # Ok::<(), turnrecord_core::Error>(())
+//! ```
 
 mod claude;
 mod codex;
@@ -10,11 +30,14 @@ mod session;
 pub use content::{Content, records};
 pub use session::{Session, is_session_stream};
 
-use crate::conversation::Part;
+use crate::conversation::{Part, Parts};
+use crate::json::View;
 use crate::{Json, Result, error};
 
+/// Every harness that this release knows.
 pub const HARNESSES: [&dyn Harness; 3] = [&claude::Claude, &pi::Pi, &codex::Codex];
 
+/// The harness whose [`Harness::source`] is `source`.
 pub fn by_source(source: &str) -> Option<&'static dyn Harness> {
     HARNESSES.into_iter().find(|harness| harness.source() == source)
 }
@@ -32,22 +55,35 @@ pub enum Root {
     /// A path below the home folder.
     Home(&'static str),
     /// A path below each folder in the home folder whose name starts with the prefix.
-    EachInHome { prefix: &'static str, path: &'static str },
+    EachInHome {
+        /// How the folders' names start.
+        prefix: &'static str,
+        /// The path below each of them.
+        path: &'static str,
+    },
     /// A path below the folder that an environment variable names.
-    Variable { name: &'static str, path: &'static str },
+    Variable {
+        /// The variable's name.
+        name: &'static str,
+        /// The path below its folder, which may be empty.
+        path: &'static str,
+    },
 }
 
 /// Where a harness would look for a session, and the command that resumes it.
 pub struct Placement {
     /// Relative to the first of the harness's roots that applies.
     pub path: String,
+    /// The program and its arguments.
     pub resume: Vec<String>,
 }
 
+/// A program that runs an agent and writes its transcripts.
 pub trait Harness: Sync {
     /// Its name in threads, stream ids and provenance.
     fn source(&self) -> &'static str;
 
+    /// The name of its command.
     fn program(&self) -> &'static str;
 
     /// Its roots. The first is where it writes if that variable is set, else the first `Home`.
@@ -65,12 +101,26 @@ pub trait Harness: Sync {
     }
 
     /// Adds the text that one record holds.
-    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>);
+    fn add_parts<'r>(&self, record: View<'r>, parts: &mut Parts<'r>);
 
-    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str>;
+    /// The value in `record` that names the session's working folder, or null.
+    fn folder_in<'r>(&self, record: View<'r>) -> View<'r>;
 
-    fn title<'r>(&self, _record: &'r Json<'_>) -> Option<&'r str> {
-        None
+    /// The value in `record` that gives the session a title, or null.
+    fn title_in<'r>(&self, _record: View<'r>) -> View<'r> {
+        View::NULL
+    }
+
+    /// [`Self::add_parts`] for a record that is a tree.
+    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
+        let mut added = Parts::default();
+        self.add_parts(record.into(), &mut added);
+        parts.extend(added.into_vec());
+    }
+
+    /// The working folder that a record names, for a record that is a tree.
+    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
+        self.folder_in(record.into()).as_spelt().filter(|folder| !folder.is_empty())
     }
 
     /// Where the session `id`, begun at `ts`, belongs when its working folder is `folder`.

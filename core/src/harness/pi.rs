@@ -1,9 +1,10 @@
 //! pi.
 
 use super::{Harness, Placement, Root};
-use crate::conversation::parts::{add_call, add_content, add_result, add_text};
-use crate::conversation::{Part, Role};
-use crate::{Json, time};
+use crate::conversation::shapes::{add_call, add_content, add_result, add_text};
+use crate::conversation::{Parts, Role};
+use crate::json::View;
+use crate::time;
 
 pub struct Pi;
 
@@ -32,24 +33,24 @@ impl Harness for Pi {
         stem.rsplit('_').next().map(str::to_owned)
     }
 
-    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-        match record["type"].as_str() {
-            Some("message") => add_message(&record["message"], parts),
-            Some("custom_message") => add_content(Role::System, &record["content"], parts),
+    fn add_parts<'r>(&self, record: View<'r>, parts: &mut Parts<'r>) {
+        match record.get("type").as_str().as_deref() {
+            Some("message") => add_message(record.get("message"), parts),
+            Some("custom_message") => add_content(Role::System, record.get("content"), parts),
             Some("compaction" | "branch_summary") => {
-                add_text(Role::System, &record["summary"], parts)
+                add_text(Role::System, record.get("summary"), parts)
             }
-            Some("session_info") => add_text(Role::System, &record["name"], parts),
+            Some("session_info") => add_text(Role::System, record.get("name"), parts),
             _ => {}
         }
     }
 
-    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        record["cwd"].as_filled_str().filter(|_| record["type"] == "session")
+    fn folder_in<'r>(&self, record: View<'r>) -> View<'r> {
+        if record.get("type").is("session") { record.get("cwd") } else { View::NULL }
     }
 
-    fn title<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        record["name"].as_filled_str().filter(|_| record["type"] == "session_info")
+    fn title_in<'r>(&self, record: View<'r>) -> View<'r> {
+        if record.get("type").is("session_info") { record.get("name") } else { View::NULL }
     }
 
     fn place(&self, id: &str, ts: &str, folder: &str) -> Placement {
@@ -63,20 +64,19 @@ impl Harness for Pi {
     }
 }
 
-fn add_message<'r>(message: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-    match message["role"].as_str() {
-        Some("user") => add_content(Role::User, &message["content"], parts),
-        Some("assistant") => add_content(Role::Assistant, &message["content"], parts),
-        Some("toolResult") => add_result(&message["content"], parts),
+fn add_message<'r>(message: View<'r>, parts: &mut Parts<'r>) {
+    match message.get("role").as_str().as_deref() {
+        Some("user") => add_content(Role::User, message.get("content"), parts),
+        Some("assistant") => add_content(Role::Assistant, message.get("content"), parts),
+        Some("toolResult") => add_result(message.get("content"), parts),
         Some("bashExecution") => {
-            add_call(Some("bash"), &message["command"], parts);
-            add_result(&message["output"], parts);
+            add_call(Some("bash"), message.get("command"), parts);
+            add_result(message.get("output"), parts);
         }
-        _ => add_content(
-            Role::System,
-            message.present("content").unwrap_or(&message["summary"]),
-            parts,
-        ),
+        _ => {
+            let content = message.present("content").unwrap_or_else(|| message.get("summary"));
+            add_content(Role::System, content, parts);
+        }
     }
-    add_text(Role::System, &message["errorMessage"], parts);
+    add_text(Role::System, message.get("errorMessage"), parts);
 }

@@ -8,6 +8,47 @@ use crate::{Error, Json, Result, error};
 pub const MAX_INTEGER: i64 = (1 << 53) - 1;
 
 const SHORT_STRING: usize = 96;
+/// A longer string is escaped in pieces of this size, since the escaper asks for six times the
+/// room of whatever it is given.
+pub(crate) const STRING_PIECE: usize = 64 << 10;
+
+/// Where canonical bytes go.
+pub(crate) trait Output {
+    fn put(&mut self, bytes: &[u8]);
+
+    /// Puts `text` as a JSON string.
+    fn put_string(&mut self, text: &str);
+}
+
+impl Output for Vec<u8> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn put_string(&mut self, text: &str) {
+        if text.len() <= STRING_PIECE {
+            return write_string(text, self);
+        }
+        // Growing by steps would copy the buffer. The extra piece is for what follows the string.
+        self.reserve(escaped_length(text) + STRING_PIECE);
+        write_in_pieces(text, self);
+    }
+}
+
+/// Hands canonical bytes to a function as they are made, and keeps none.
+pub(crate) struct Streamed<F>(pub F);
+
+impl<F: FnMut(&[u8])> Output for Streamed<F> {
+    fn put(&mut self, bytes: &[u8]) {
+        (self.0)(bytes);
+    }
+
+    fn put_string(&mut self, text: &str) {
+        write_in_pieces(text, self);
+    }
+}
 
 /// The canonical bytes of `value`.
 ///
@@ -38,7 +79,7 @@ pub fn into_text(canonical: Vec<u8>) -> String {
 pub(crate) fn write_members(
     value: &Json<'_>,
     keep: fn(&str) -> bool,
-    out: &mut Vec<u8>,
+    out: &mut impl Output,
 ) -> Result<()> {
     write_object(value.members().iter().filter(|(key, _)| keep(key)), 0, out)
 }
@@ -48,30 +89,50 @@ pub fn invalid_number() -> Error {
     error!(InvalidNumber, "a number must be an integer below 2^53, with no fraction or exponent")
 }
 
-pub(crate) fn write(value: &Json<'_>, depth: usize, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn write(value: &Json<'_>, depth: usize, out: &mut impl Output) -> Result<()> {
     match value {
-        Json::Null => out.extend_from_slice(b"null"),
-        Json::Bool(true) => out.extend_from_slice(b"true"),
-        Json::Bool(false) => out.extend_from_slice(b"false"),
+        Json::Null => out.put(b"null"),
+        Json::Bool(true) => out.put(b"true"),
+        Json::Bool(false) => out.put(b"false"),
         Json::Int(number) if (-MAX_INTEGER..=MAX_INTEGER).contains(number) => {
-            out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes());
+            out.put(itoa::Buffer::new().format(*number).as_bytes());
         }
         Json::Int(_) | Json::Float(_) => return Err(invalid_number()),
-        Json::Str(text) => write_string(text, out),
+        Json::Str(text) => out.put_string(text),
         Json::Array(items) => {
             let depth = descend(depth)?;
-            out.push(b'[');
+            out.put(b"[");
             for (position, item) in items.iter().enumerate() {
                 if position > 0 {
-                    out.push(b',');
+                    out.put(b",");
                 }
                 write(item, depth, out).map_err(|error| error.under(position))?;
             }
-            out.push(b']');
+            out.put(b"]");
         }
         Json::Object(members) => write_object(members.iter(), depth, out)?,
     }
     Ok(())
+}
+
+fn write_in_pieces(text: &str, out: &mut impl Output) {
+    let (mut rest, mut quoted) = (text, Vec::new());
+    out.put(b"\"");
+    while !rest.is_empty() {
+        let (piece, after) = rest.split_at(rest.floor_char_boundary(STRING_PIECE));
+        quoted.clear();
+        write_string(piece, &mut quoted);
+        out.put(&quoted[1..quoted.len() - 1]);
+        rest = after;
+    }
+    out.put(b"\"");
+}
+
+/// At least the length of `text` once escaped. Every control character counts as `\u00XX`.
+fn escaped_length(text: &str) -> usize {
+    let added = |byte: u8| u32::from(byte == b'"' || byte == b'\\') + 5 * u32::from(byte < 0x20);
+    let added_in = |piece: &[u8]| piece.iter().copied().map(added).sum::<u32>() as usize;
+    text.len() + text.as_bytes().chunks(STRING_PIECE).map(added_in).sum::<usize>()
 }
 
 #[inline]
@@ -106,26 +167,26 @@ fn needs_escapes(bytes: &[u8]) -> bool {
 fn write_object<'m>(
     members: impl Iterator<Item = &'m Member<'m>>,
     depth: usize,
-    out: &mut Vec<u8>,
+    out: &mut impl Output,
 ) -> Result<()> {
     let depth = descend(depth)?;
     let mut sorted: smallvec::SmallVec<[&Member<'_>; 16]> = members.collect();
     // UTF-8 byte order is code point order. Most keys differ at once, where a loop beats memcmp.
     sorted.sort_unstable_by(|(a, _), (b, _)| a.bytes().cmp(b.bytes()));
-    out.push(b'{');
+    out.put(b"{");
     let mut previous = None;
     for (key, value) in sorted {
         match previous.replace(key) {
             Some(previous) if previous == key => {
                 return Err(error!(DuplicateKey, "an object has a key twice").under(key));
             }
-            Some(_) => out.push(b','),
+            Some(_) => out.put(b","),
             None => {}
         }
-        write_string(key, out);
-        out.push(b':');
+        out.put_string(key);
+        out.put(b":");
         write(value, depth, out).map_err(|error| error.under(key))?;
     }
-    out.push(b'}');
+    out.put(b"}");
     Ok(())
 }

@@ -1,35 +1,67 @@
-//! The JSON tree that everything here works on.
+//! JSON: a tree for what we write and hash, and a view for what other programs wrote.
 //!
-//! It borrows its strings from the text or host object that it came from, and keeps what a map
-//! would hide: member order, repeated keys, and the difference between `1` and `1.0`.
+//! - [`Json`] is the tree that turns and messages are made of. It borrows its strings from the text
+//!   or host object that it came from, and keeps what a map would hide: member order, repeated keys,
+//!   and the difference between `1` and `1.0`. [`Json::parse`] is strict, and its errors point at
+//!   the value at fault. [`object!`](crate::object) builds one.
+//! - [`canonical`] writes the one spelling of a tree that ids and signatures are computed over.
+//! - [`View`] reads a transcript's record. A short one is parsed into a tree. A long one is read
+//!   where it lies, because a tree of millions of tiny values takes dozens of times their text.
+//!
+//! serde_json decides what is JSON in every case.
+//!
+//! ```
+//! use turnrecord_core::{Json, canonical, object};
+//!
+//! let parsed = Json::parse(r#"{"to": "bob", "tries": 2}"#)?;
+//! assert!(parsed["missing"]["deeper"].is_null());
+//! let built = object! { "tries" => 2, "to" => "bob" };
+//! assert_eq!(canonical::to_string(&built)?, canonical::to_string(&parsed)?);
+//! # Ok::<(), turnrecord_core::Error>(())
+//! ```
 
 pub mod canonical;
+mod damage;
 mod parse;
+mod spelling;
+mod view;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Index;
 
+pub(crate) use damage::{Unclosed, WholeObjects};
 pub use parse::{Keep, mend_lone_surrogates, text_of};
 pub(crate) use parse::{is_object, respell_lone_surrogates};
 use serde::{Serialize, Serializer};
+pub use view::View;
+pub(crate) use view::{Document, unescape_if_json};
 
 use crate::{Result, bail};
 
 /// How deeply arrays and objects may nest.
 pub const MAX_DEPTH: usize = 128;
 
+/// An object's key and its value.
 pub type Member<'a> = (Cow<'a, str>, Json<'a>);
 
+/// A JSON value, whose strings may borrow from the text that it was parsed from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json<'a> {
+    /// `null`.
     #[default]
     Null,
+    /// `true` or `false`.
     Bool(bool),
+    /// A number that fits 64 bits and was written with no fraction or exponent.
     Int(i64),
+    /// Any other number.
     Float(f64),
+    /// A string, with its escapes resolved.
     Str(Cow<'a, str>),
+    /// An array.
     Array(Vec<Json<'a>>),
+    /// An object's members in their order, repeated keys included.
     Object(Vec<Member<'a>>),
 }
 
@@ -79,14 +111,17 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Whether this is null.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
+    /// Whether this is an object.
     pub fn is_object(&self) -> bool {
         matches!(self, Self::Object(_))
     }
 
+    /// The text, if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Str(text) => Some(text),
@@ -99,6 +134,7 @@ impl<'a> Json<'a> {
         self.as_str().filter(|text| !text.is_empty())
     }
 
+    /// The number, if this is an integer. `1.0` is not.
     pub fn as_int(&self) -> Option<i64> {
         match self {
             Self::Int(number) => Some(*number),
@@ -115,6 +151,7 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Removes every member of an object that has this key.
     pub fn remove(&mut self, key: &str) {
         if let Self::Object(members) = self {
             members.retain(|(name, _)| name != key);
@@ -136,6 +173,7 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The same value, borrowing nothing.
     pub fn into_owned(self) -> Json<'static> {
         match self {
             Self::Null => Json::Null,
@@ -200,6 +238,7 @@ impl<'a, T: Into<Json<'a>>> FromIterator<T> for Json<'a> {
 
 /// A member's value in [`object!`](crate::object), where `None` leaves the member out.
 pub trait MemberValue<'a> {
+    /// The value, or `None` if the member is to be left out.
     fn member_value(self) -> Option<Json<'a>>;
 }
 

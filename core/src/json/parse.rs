@@ -7,9 +7,15 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
+use super::spelling::push_unescaped;
 use super::{Json, descend};
 use crate::{Error, Result, error};
+
+/// In a longer text we resolve the escapes of members' strings ourselves. serde_json does it in a
+/// buffer of its own, which would be a second copy of a huge transcript line.
+const LONG_TEXT: usize = 1 << 20;
 
 /// Which top-level members to build. The others are checked as JSON and skipped, which is faster.
 pub type Keep = fn(&str) -> bool;
@@ -20,21 +26,9 @@ impl<'a> Json<'a> {
         parse(text, |_| true, false)
     }
 
+    /// [`Self::parse`] for bytes, which must be UTF-8.
     pub fn parse_bytes(bytes: &'a [u8]) -> Result<Self> {
         Self::parse(text_of(bytes)?)
-    }
-
-    /// The value that `text` starts with, and its length.
-    pub(crate) fn parse_first(text: &'a str) -> Option<(Self, usize)> {
-        // The depth limit keeps a failed attempt short, where skipping would read to the end.
-        let context = Context { keep: |_| true, lenient: false, failure: RefCell::default() };
-        let mut value = Json::Null;
-        Builder { slot: &mut value, depth: 0, context: &context }
-            .deserialize(&mut serde_json::Deserializer::from_str(text))
-            .ok()?;
-        let mut skipper = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-        skipper.next()?.ok()?;
-        Some((value, skipper.byte_offset()))
     }
 
     /// Parses what other programs wrote and we only read. A lone surrogate becomes U+FFFD and
@@ -81,7 +75,7 @@ pub(crate) fn respell_lone_surrogates(text: &str, spell: fn(&str) -> String) -> 
 }
 
 fn parse(text: &str, keep: Keep, lenient: bool) -> Result<Json<'_>> {
-    let context = Context { keep, lenient, failure: RefCell::default() };
+    let context = Context { text, keep, lenient, failure: RefCell::default() };
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     let mut json = Json::Null;
@@ -98,7 +92,7 @@ fn name_syntax_error(cause: &serde_json::Error) -> Error {
     if cause.starts_with("lone leading surrogate")
         || cause.starts_with("unexpected end of hex escape")
     {
-        error!(LoneSurrogate, "a string holds a lone surrogate")
+        lone_surrogate()
     } else if cause.starts_with("number out of range") {
         crate::canonical::invalid_number()
     } else {
@@ -106,7 +100,12 @@ fn name_syntax_error(cause: &serde_json::Error) -> Error {
     }
 }
 
-struct Context {
+fn lone_surrogate() -> Error {
+    error!(LoneSurrogate, "a string holds a lone surrogate")
+}
+
+struct Context<'de> {
+    text: &'de str,
     keep: Keep,
     lenient: bool,
     failure: RefCell<Failure>,
@@ -123,15 +122,38 @@ struct Failure {
 struct Builder<'b, 'de> {
     slot: &'b mut Json<'de>,
     depth: usize,
-    context: &'b Context,
+    context: &'b Context<'de>,
 }
 
-impl Context {
+impl<'de> Context<'de> {
     fn descend<E: de::Error>(&self, depth: usize) -> Result<usize, E> {
         descend(depth).map_err(|error| {
             self.failure.borrow_mut().error = Some(error);
             E::custom("too deep")
         })
+    }
+
+    /// Whether the text is long, and a string follows `key`, which is a slice of it.
+    fn has_long_text_and_string_after(&self, key: &str) -> bool {
+        if self.text.len() <= LONG_TEXT {
+            return false;
+        }
+        let closing_quote = key.as_ptr().addr() - self.text.as_ptr().addr() + key.len();
+        let value = self.text[closing_quote + 1..].trim_ascii_start().strip_prefix(':');
+        value.is_some_and(|value| value.trim_ascii_start().starts_with('"'))
+    }
+
+    fn unescape<E: de::Error>(&self, string: &'de RawValue) -> Result<Json<'de>, E> {
+        let spelt = &string.get()[1..string.get().len() - 1];
+        if !spelt.contains('\\') {
+            return Ok(spelt.into());
+        }
+        let mut text = String::with_capacity(spelt.len());
+        if !push_unescaped(spelt, &mut text) && !self.lenient {
+            self.failure.borrow_mut().error = Some(lone_surrogate());
+            return Err(E::custom("lone surrogate"));
+        }
+        Ok(text.into())
     }
 
     fn failed_under(&self, step: impl ToString) {
@@ -220,9 +242,13 @@ impl<'de> Visitor<'de> for Builder<'_, 'de> {
             let key =
                 borrowed.map_or_else(|| Cow::Owned(std::mem::take(&mut unescaped)), Cow::Borrowed);
             let (key, slot) = members.push_mut((key, Json::Null));
-            object
-                .next_value_seed(Builder { slot, depth, context })
-                .inspect_err(|_| context.failed_under(key))?;
+            let built = if borrowed.is_some_and(|key| context.has_long_text_and_string_after(key)) {
+                let string = object.next_value().and_then(|string| context.unescape(string));
+                string.map(|string| *slot = string)
+            } else {
+                object.next_value_seed(Builder { slot, depth, context })
+            };
+            built.inspect_err(|_| context.failed_under(key))?;
         }
         self.put(Json::Object(members))
     }

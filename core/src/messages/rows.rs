@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::json::Unclosed;
 use crate::{Error, Result, error, json};
 
 /// One item of a batch that could not be handled. The others were.
@@ -11,14 +12,17 @@ use crate::{Error, Result, error, json};
 pub struct Failure {
     /// Its position, counted from 0.
     pub index: usize,
+    /// What was wrong with it.
     #[serde(flatten)]
     pub error: Error,
 }
 
 /// The text of each row in JSON Lines, in pretty-printed documents, in arrays and in
 /// `{"messages": [...]}`. A row that is not JSON is an error, and the rest follow it.
+///
+/// This takes linear time, however the file is broken.
 pub fn split(file: &[u8]) -> impl Iterator<Item = Result<&str>> {
-    Documents { file, offset: 0, line: 1, counted: 0 }.flat_map(|document| match document {
+    Documents::of(file).flat_map(|document| match document {
         Ok(document) => unwrap(document).into_iter().map(|row| Ok(row.get())).collect(),
         Err(error) => vec![Err(error)],
     })
@@ -44,12 +48,77 @@ fn unwrap(document: &RawValue) -> Vec<&RawValue> {
     rows.unwrap_or_else(|| vec![document])
 }
 
+/// The top-level JSON values of a file, with an error for each stretch that is not one.
 struct Documents<'a> {
     file: &'a [u8],
     offset: usize,
     /// The line number at `counted`; lines are counted only when an error needs one.
     line: usize,
     counted: usize,
+    /// The offset of the next byte that is not UTF-8, or else the file's length.
+    text_end: usize,
+    /// Where documents start that are known to fail, and the fault that they run into.
+    unclosed: Unclosed,
+    fault_of_unclosed: String,
+}
+
+impl<'a> Documents<'a> {
+    fn of(file: &'a [u8]) -> Self {
+        Self {
+            file,
+            offset: 0,
+            line: 1,
+            counted: 0,
+            text_end: utf8_length(file),
+            unclosed: Unclosed::default(),
+            fault_of_unclosed: String::new(),
+        }
+    }
+
+    /// The document at `start`, or what is wrong with it and where. `None` at the end of the file.
+    fn parse_at(&mut self, start: usize) -> Option<Result<&'a RawValue, String>> {
+        if self.unclosed.contains(start) {
+            return Some(Err(self.fault_of_unclosed.clone()));
+        }
+        if self.text_end < start {
+            self.text_end = start + utf8_length(&self.file[start..]);
+        }
+        // serde_json checks the encoding only at a document's end. Showing it no more than the
+        // first wrong byte makes it fail there, like at any other fault.
+        let shown = &self.file[..self.file.len().min(self.text_end + 1)];
+        let mut parser = serde_json::Deserializer::from_slice(&shown[start..]).into_iter();
+        let cause = match parser.next()? {
+            Ok(document) => {
+                self.offset = start + parser.byte_offset();
+                return Some(Ok(document));
+            }
+            Err(cause) => cause,
+        };
+        let what = if cause.is_eof() && self.text_end < self.file.len() {
+            "invalid unicode code point".to_owned()
+        } else {
+            json::without_place(&cause)
+        };
+        let fault =
+            format!("{what} on line {}", self.line_at(start) + cause.line().saturating_sub(1));
+        if matches!(shown[start], b'{' | b'[') {
+            self.unclosed.note_failure(shown, start, &cause);
+            self.fault_of_unclosed.clone_from(&fault);
+        }
+        Some(Err(fault))
+    }
+
+    /// The number of the line that holds `offset`, which is not before any asked for earlier.
+    fn line_at(&mut self, offset: usize) -> usize {
+        self.line += memchr::memchr_iter(b'\n', &self.file[self.counted..offset]).count();
+        self.counted = offset;
+        self.line
+    }
+}
+
+/// How many bytes at the start of `bytes` are UTF-8.
+fn utf8_length(bytes: &[u8]) -> usize {
+    simdutf8::compat::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len)
 }
 
 impl<'a> Iterator for Documents<'a> {
@@ -60,26 +129,16 @@ impl<'a> Iterator for Documents<'a> {
         // Files joined with `cat` have a byte order mark before any document.
         let rest = rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest).trim_ascii_start();
         let start = self.file.len() - rest.len();
-        let mut parser = serde_json::Deserializer::from_slice(rest).into_iter();
-        let cause = match parser.next()? {
-            Ok(document) => {
-                self.offset = start + parser.byte_offset();
-                return Some(Ok(document));
-            }
-            Err(cause) => cause,
+        let fault = match self.parse_at(start)? {
+            Ok(document) => return Some(Ok(document)),
+            Err(fault) => fault,
         };
         // A broken document ends where a line next opens one in its first column.
         let opens_document = |newline: &usize| matches!(rest.get(newline + 1), Some(b'{' | b'['));
         self.offset =
             start + memchr::memchr_iter(b'\n', rest).find(opens_document).unwrap_or(rest.len());
-        self.line += memchr::memchr_iter(b'\n', &self.file[self.counted..start]).count();
-        self.counted = start;
-        let (first, at) = (self.line, self.line + cause.line().saturating_sub(1));
-        let cause = json::without_place(&cause);
-        Some(Err(error!(
-            InvalidJson,
-            "the text from line {first} is not JSON: {cause} on line {at}"
-        )))
+        let first = self.line_at(start);
+        Some(Err(error!(InvalidJson, "the text from line {first} is not JSON: {fault}")))
     }
 }
 

@@ -2,16 +2,32 @@
 
 use super::with_core;
 use crate::keys::{Status, verify_signature};
-use crate::{Digest, Json, Result, TurnId, bail, canonical, error};
+use crate::{Digest, Hasher, Json, Result, TurnId, bail, canonical, error};
 
 /// The id of a turn that may be served. The source signature is left to whoever shows it.
 pub(crate) fn sound_id(turn: &Json<'_>) -> Result<TurnId> {
     check_version(turn)?;
-    let id = with_core(turn, |core| {
-        let id = TurnId(Digest::of(core));
-        check_id(turn, id).and_then(|()| envelope_signer(turn, core)).map(|_| id)
-    })?;
+    let is_long =
+        turn["body"]["line"].as_str().is_some_and(|line| line.len() > canonical::STRING_PIECE);
+    // Only an envelope signature needs the whole core at once.
+    let id = if is_long && turn.present("sig").is_none() {
+        let id = id_without_copying(turn)?;
+        check_id(turn, id)?;
+        id
+    } else {
+        with_core(turn, |core| {
+            let id = TurnId(Digest::of(core));
+            check_id(turn, id).and_then(|()| envelope_signer(turn, core)).map(|_| id)
+        })?
+    };
     check_consistency(turn).map(|_| id)
+}
+
+fn id_without_copying(turn: &Json<'_>) -> Result<TurnId> {
+    let mut hasher = Hasher::default();
+    let mut out = canonical::Streamed(|bytes: &[u8]| hasher.update(bytes));
+    canonical::write_members(turn, |key| key != "id" && key != "sig", &mut out)?;
+    Ok(TurnId(hasher.finish()))
 }
 
 pub(crate) fn check_version(turn: &Json<'_>) -> Result<()> {

@@ -1,8 +1,10 @@
+use proptest::prelude::*;
+use serde_json::value::RawValue;
 use turnrecord_core::messages::rows;
 use turnrecord_core::turn::journal::{Entry, frame};
-use turnrecord_core::{Code, Digest, Turn};
+use turnrecord_core::{Code, Digest, Turn, json};
 
-use crate::{line_of, note};
+use crate::{line_of, note, seeded};
 
 #[test]
 fn a_last_line_that_is_not_whole_is_a_torn_tail() {
@@ -64,4 +66,45 @@ fn a_broken_row_takes_no_other_with_it() {
     let rows = rows_of("{\"a\":1}\n{\"a\":\n{\"a\":3}\noops\n{\"a\":5}\n");
     assert_eq!([&rows[0], &rows[2], &rows[4]], [r#"{"a":1}"#, r#"{"a":3}"#, r#"{"a":5}"#]);
     assert!(rows[1].contains("line 2") && rows[3].contains("line 4"), "{rows:?}");
+}
+
+#[test]
+fn a_row_that_is_not_utf8_is_named() {
+    let rows: Vec<_> = rows::split(b"{\"a\":\n \"\xff\"}\n{\"a\":2}").collect();
+    let error = rows[0].as_ref().unwrap_err().to_string();
+    assert!(error.ends_with("from line 1 is not JSON: invalid unicode code point on line 2"));
+    assert_eq!(rows[1..], [Ok("{\"a\":2}")]);
+}
+
+/// What a fresh try at every line that opens a document gives, which takes quadratic time.
+fn rows_by_trying(file: &str) -> Vec<String> {
+    let (mut rows, mut rest) = (Vec::new(), file.trim_start());
+    loop {
+        let mut parser = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
+        let length = match parser.next() {
+            None => return rows,
+            Some(Ok(document)) => {
+                rows.extend(rows_of(document.get()));
+                parser.byte_offset()
+            }
+            Some(Err(cause)) => {
+                let first = 1 + file[..file.len() - rest.len()].matches('\n').count();
+                let (what, at) = (json::without_place(&cause), first + cause.line() - 1);
+                rows.push(format!("the text from line {first} is not JSON: {what} on line {at}"));
+                ["\n{", "\n["].iter().filter_map(|next| rest.find(next)).min().unwrap_or(rest.len())
+            }
+        };
+        rest = rest[length..].trim_start();
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, ..seeded() })]
+
+    #[test]
+    fn no_whole_row_of_a_broken_file_is_passed_over(
+        file in r#"(\n\[|\n\[|\n\{"a":|\n\{"b":1\}|\n|\[|\]|\]|\}|,|1|"|"\]"|"\\""|\\|tru){0,24}"#
+    ) {
+        prop_assert_eq!(rows_of(&file), rows_by_trying(&file));
+    }
 }

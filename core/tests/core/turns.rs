@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use turnrecord_core::keys::SigningKey;
 use turnrecord_core::messages::verify::{Check, verify_turn};
-use turnrecord_core::{Code, Error, Json, Turn, canonical, catch_panic, turn};
+use turnrecord_core::{Code, Digest, Error, Json, Turn, canonical, catch_panic, turn};
 
 use crate::{canonical_text, integers, json, note, seeded, values};
 
@@ -97,4 +97,21 @@ fn a_panic_becomes_an_error_that_quotes_nothing() {
     let error = catch_panic::<(), Error>(|| panic!("a secret")).unwrap_err();
     assert_eq!(error.code(), Code::Internal);
     assert!(!error.to_string().contains("secret"));
+}
+
+#[test]
+fn a_long_string_is_read_written_and_hashed_like_a_short_one() {
+    let line = "é\"\\\n\u{1}😀 plain".repeat(100_000);
+    let spelt = serde_json::to_string(&line).unwrap();
+    let core = format!(r#"{{"body":{{"line":{spelt}}},"v":1}}"#);
+    let parsed = Json::parse(&core).unwrap();
+    assert!(parsed["body"]["line"] == line.as_str());
+    assert!(canonical_text(&parsed) == core);
+    let stored = Turn::finish(parsed, None).unwrap().to_line();
+    assert_eq!(Turn::parse(&stored).unwrap().id().0, Digest::of(core.as_bytes()));
+
+    let changed = String::from_utf8(stored).unwrap().replacen("plain", "plane", 1);
+    assert_eq!(Turn::parse(changed.as_bytes()).unwrap_err().code(), Code::IdMismatch);
+    let refusal = Json::parse(&core.replacen("plain", r"\ud83d", 1)).unwrap_err();
+    assert_eq!((refusal.code(), refusal.pointer()), (Code::LoneSurrogate, "/body/line"));
 }
