@@ -13,10 +13,12 @@ use crate::{Error, Result, error};
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// The digest of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// Reads exactly 64 lowercase hex digits.
     pub fn from_hex(hex: &[u8]) -> Option<Self> {
         let mut digest = [0; 32];
         let lowercase = hex.len() == 64 && !hex.iter().any(u8::is_ascii_uppercase);
@@ -34,10 +36,12 @@ impl Digest {
 pub struct Hasher(Sha256);
 
 impl Hasher {
+    /// Adds the next bytes of the input.
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
 
+    /// The digest of all that was added.
     pub fn finish(self) -> Digest {
         Digest(self.0.finalize().into())
     }
@@ -61,6 +65,7 @@ impl TurnId {
 pub struct ObjectRef(pub Digest);
 
 impl ObjectRef {
+    /// The address of the object that holds `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Digest::of(bytes))
     }

@@ -20,10 +20,12 @@ const ED25519_MULTICODEC: [u8; 2] = [0xed, 0x01];
 pub struct DidKey([u8; 32]);
 
 impl DidKey {
+    /// Takes 32 bytes. Whether they are a usable key is checked when a signature is.
     pub fn from_public_key(key: &[u8]) -> Result<Self> {
         key.try_into().map(Self).map_err(|_| error!(InvalidKey, "a public key is 32 bytes"))
     }
 
+    /// The key's bytes.
     pub fn public_key(&self) -> &[u8; 32] {
         &self.0
     }
@@ -66,6 +68,7 @@ pub struct SigningKey {
 }
 
 impl SigningKey {
+    /// The key that 32 secret bytes give.
     pub fn from_seed(seed: &[u8]) -> Result<Self> {
         let seed = seed.try_into().map_err(|_| error!(InvalidKey, "a seed is 32 bytes"))?;
         let secret = ed25519_dalek::SigningKey::from_bytes(seed);
@@ -80,18 +83,22 @@ impl SigningKey {
         Self::from_seed(&seed.0)
     }
 
+    /// What a key file holds: the seed in hex, and a newline.
     pub fn to_file_text(&self) -> String {
         format!("{}\n", Digest(self.seed()))
     }
 
+    /// The 32 secret bytes that the key is made from.
     pub fn seed(&self) -> [u8; 32] {
         self.secret.to_bytes()
     }
 
+    /// The public key, spelt as a did:key.
     pub fn did(&self) -> &str {
         &self.did
     }
 
+    /// The public key.
     pub fn did_key(&self) -> DidKey {
         DidKey(self.secret.verifying_key().to_bytes())
     }
@@ -105,15 +112,18 @@ impl SigningKey {
 /// What a signature check found, in aweb's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
+    /// The signature holds.
     Verified,
     /// The signature holds, but does not say which conversation the message belongs to.
     VerifiedLegacy,
     /// There is no signature, or no key to check it with.
     Unverified,
+    /// The signature does not hold, or it or its key is malformed.
     Failed,
 }
 
 impl Status {
+    /// The status as aweb spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Verified => "verified",

@@ -12,7 +12,9 @@ use crate::{Digest, Error, Json, Result, TurnId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Check {
+    /// The check was made, and holds.
     Passed,
+    /// The check was made, and does not hold.
     Failed,
     /// There was nothing to check.
     Absent,
@@ -27,15 +29,19 @@ pub struct Verification {
     pub sound: bool,
     /// The id that the content gives.
     pub id: Option<TurnId>,
+    /// Whether the turn claims that id.
     pub id_check: Check,
+    /// Whether the envelope signature holds.
     pub envelope: Check,
     /// The did:key whose envelope signature holds.
     pub envelope_signer: Option<String>,
+    /// Whether the turn agrees with its `signed_payload`.
     pub consistency: Check,
     /// The source signature's status, as aweb would give it.
     pub source: Status,
     /// The did:key whose source signature holds.
     pub source_signer: Option<String>,
+    /// One error for each check that failed.
     pub reasons: Vec<Error>,
 }
 

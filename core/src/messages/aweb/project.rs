@@ -37,9 +37,12 @@ pub const COLUMNS: [&str; 22] = [
 const UNSIGNED_ORIGIN: [&str; 5] =
     ["from_did", "from_stable_id", "to_did", "to_stable_id", "priority"];
 
+/// Which of aweb's two services carried a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
+    /// Mail, which has subjects.
     Mail,
+    /// Chat, which has sessions.
     Chat,
 }
 

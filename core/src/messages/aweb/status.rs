@@ -7,7 +7,9 @@ use crate::{Error, Json, error, object};
 /// A status, with who signed or why it failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
+    /// What the check found.
     pub status: Status,
+    /// The did:key whose signature holds, if one does.
     pub signer: Option<String>,
     cause: &'static str,
 }
@@ -23,6 +25,7 @@ impl Verdict {
         Self { status, signer: Some(strip(signer).to_owned()), cause: "" }
     }
 
+    /// Why the signature failed, if it did.
     pub fn failure(&self) -> Option<Error> {
         (self.status == Status::Failed).then(|| error!(BadSourceSignature, "{}", self.cause))
     }

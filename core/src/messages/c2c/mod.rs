@@ -19,6 +19,7 @@ const MAX_TS: f64 = (1_u64 << 62) as f64;
 pub struct Message(Json<'static>);
 
 impl Message {
+    /// Parses and validates one message. A byte order mark before it is ignored.
     pub fn parse(text: &str) -> Result<Self> {
         Self::validate(&Json::parse(text.trim_start_matches('\u{feff}'))?)
     }
@@ -49,6 +50,7 @@ impl Message {
         Ok(Self(message.into_owned()))
     }
 
+    /// The message as a JSON object.
     pub fn json(&self) -> &Json<'static> {
         &self.0
     }
@@ -137,9 +139,11 @@ pub fn is_other_event(document: &Json<'_>) -> bool {
 /// What one of c2c's commands printed.
 #[derive(Debug, Default, Serialize)]
 pub struct Output {
+    /// The valid messages, in order.
     pub messages: Vec<Message>,
     /// Monitor events that were not messages.
     pub skipped: usize,
+    /// The rows that were neither.
     pub errors: Vec<rows::Failure>,
 }
 

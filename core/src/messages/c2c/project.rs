@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::Message;
 use crate::{Json, Result, Turn, bail, error, object, time};
 
+/// The turn for `message`, in the thread of its room or of its two speakers.
 pub fn project(message: &Message) -> Result<Turn<'static>> {
     let message = message.json();
     let from = &message["from"];
@@ -44,6 +45,7 @@ pub fn project(message: &Message) -> Result<Turn<'static>> {
     Turn::finish(core.into_owned(), None)
 }
 
+/// The message that `turn` came from, without `delivery` and `source`.
 pub fn unproject(turn: &Json<'_>) -> Result<Message> {
     let origin = &turn["provenance"]["origin"];
     if turn["provenance"]["source"] != "c2c" {
