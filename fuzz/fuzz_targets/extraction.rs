@@ -16,7 +16,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(SessionLine::of(turn.json()).unwrap().is(bytes));
         let content = Content::of(turn.json());
         let _ = (content.prompt(), content.title(), content.working_folder());
-        for part in content.parts() {
+        // A long line is read in place, by other code than a short one.
+        let padded = line.text().to_owned() + &" ".repeat(70_000);
+        let long = Content::of_line(harness, &padded);
+        assert_eq!(
+            (long.title(), long.working_folder()),
+            (content.title(), content.working_folder())
+        );
+        for part in content.parts().into_iter().chain(long.parts()) {
             let mut end = 0;
             for (word, place) in Words::new(&part.text) {
                 assert!(
