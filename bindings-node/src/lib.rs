@@ -14,7 +14,6 @@ use turnrecord_core::messages::c2c::Message;
 use turnrecord_core::messages::verify::Verification;
 use turnrecord_core::messages::{aweb, awlog, c2c, verify};
 use turnrecord_core::trust::{Authority, Claim, ignore};
-use turnrecord_core::turn::journal;
 use turnrecord_core::{
     Code, Digest, Json, Result, StreamId, Turn, canonical, catch_panic, error, harness, keys, turn,
 };
@@ -234,7 +233,7 @@ pub fn honours(authority: String, author: String, speaker: String) -> napi::Resu
 
 #[napi]
 pub fn frame_journal(bytes: Buffer) -> napi::Result<String> {
-    report(|| journal::frame(&bytes))
+    report(|| turnrecord::compat::store::frame(&bytes))
 }
 
 #[napi]

@@ -1,7 +1,7 @@
 //! The JS reference's `formats` module: what it says about a whole transcript in memory.
 
 use serde::Serialize;
-use turnrecord_core::harness::{Harness, records, transcript_stem};
+use turnrecord_core::harness::{Content, Harness, transcript_stem};
 use turnrecord_core::turn::line::RawLine;
 
 /// The session id that a transcript's path gives, where its root is not known.
@@ -26,19 +26,19 @@ pub struct Excerpt {
 }
 
 /// All the text in a whole transcript.
-pub fn excerpts(harness: &dyn Harness, transcript: &[u8]) -> Vec<Excerpt> {
+pub fn excerpts(harness: &'static dyn Harness, transcript: &[u8]) -> Vec<Excerpt> {
     let mut excerpts = Vec::new();
     for (line, number) in transcript.split(|byte| *byte == b'\n').zip(1..) {
-        for record in records(RawLine::new(line).text()) {
-            let mut parts = Vec::new();
-            harness.extract(&record, &mut parts);
-            excerpts.extend(parts.into_iter().map(|part| Excerpt {
+        let line = RawLine::new(line);
+        let ts = line.stamp().unwrap_or_default();
+        excerpts.extend(Content::of_line(harness, line.text()).parts().into_iter().map(|part| {
+            Excerpt {
                 loc: format!("line:{number}"),
                 role: part.role.to_string(),
                 text: part.text.into_owned(),
-                ts: record["timestamp"].as_str().unwrap_or_default().to_owned(),
-            }));
-        }
+                ts: ts.clone(),
+            }
+        }));
     }
     excerpts
 }

@@ -3,7 +3,7 @@
 use std::io::IsTerminal as _;
 use std::path::Path;
 
-use turnrecord_core::{Result, json};
+use turnrecord_core::{Result, bail, json};
 use turnrecord_store::{At as _, Compacted, ForgetOptions, Forgotten, Selection, Transfer};
 
 use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
@@ -116,6 +116,16 @@ fn print_compacted(report: &Compacted, console: &mut Console) -> Result<()> {
 }
 
 pub fn sync(folder: &Path, recover: bool, context: &mut Context) -> Result<Exit> {
+    // Typed alone, a word is more likely a machine's name than a wish for a new copy of the record.
+    let word = folder.to_string_lossy();
+    if !word.contains(['/', ':'])
+        && !context.record.settings().environment().resolve(folder.to_owned()).is_dir()
+    {
+        bail!(
+            InvalidArgument,
+            "there is no folder {word} here; write ./{word} to start a new replica there"
+        );
+    }
     let report = with_progress(|progress| context.record.sync(folder, recover, progress))?;
     let print = |direction: &str, side: &str, transfer: &Transfer, console: &mut Console| {
         transfer

@@ -12,16 +12,6 @@ use crate::turn::line::SessionLine;
 /// No system has longer paths, and a session's folder is copied into every list of sessions.
 const MAX_FOLDER: usize = 32 << 10;
 
-/// The records on a line: one, or those that can be picked whole out of a damaged line.
-///
-/// These are trees, which can take many times the memory of the line. [`Content::of_line`] does not.
-pub fn records(line: &str) -> Vec<Json<'_>> {
-    if let Ok(record) = Json::parse_leniently(line, is_read) {
-        return vec![record];
-    }
-    WholeObjects::of(line).filter_map(|text| Json::parse_leniently(text, is_read).ok()).collect()
-}
-
 /// Claude Code repeats every tool result under this key, for its own display.
 fn is_read(key: &str) -> bool {
     key != "toolUseResult"

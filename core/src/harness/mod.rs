@@ -27,12 +27,12 @@ mod content;
 mod pi;
 mod session;
 
-pub use content::{Content, records};
+pub use content::Content;
 pub use session::{Session, is_session_stream};
 
-use crate::conversation::{Part, Parts};
+use crate::conversation::Parts;
 use crate::json::View;
-use crate::{Json, Result, error};
+use crate::{Result, error};
 
 /// Every harness that this release knows.
 pub const HARNESSES: [&dyn Harness; 3] = [&claude::Claude, &pi::Pi, &codex::Codex];
@@ -109,18 +109,6 @@ pub trait Harness: Sync {
     /// The value in `record` that gives the session a title, or null.
     fn title_in<'r>(&self, _record: View<'r>) -> View<'r> {
         View::NULL
-    }
-
-    /// [`Self::add_parts`] for a record that is a tree.
-    fn extract<'r>(&self, record: &'r Json<'_>, parts: &mut Vec<Part<'r>>) {
-        let mut added = Parts::default();
-        self.add_parts(record.into(), &mut added);
-        parts.extend(added.into_vec());
-    }
-
-    /// The working folder that a record names, for a record that is a tree.
-    fn working_folder<'r>(&self, record: &'r Json<'_>) -> Option<&'r str> {
-        self.folder_in(record.into()).as_spelt().filter(|folder| !folder.is_empty())
     }
 
     /// Where the session `id`, begun at `ts`, belongs when its working folder is `folder`.

@@ -54,7 +54,7 @@ fn before_failure<'t>(text: &'t [u8], cause: &serde_json::Error) -> &'t [u8] {
 
 /// The objects that can be picked whole out of a damaged text, outermost and leftmost first.
 /// Empty ones are passed over.
-pub(crate) struct WholeObjects<'a> {
+pub struct WholeObjects<'a> {
     text: &'a str,
     offset: usize,
     unclosed: Unclosed,

@@ -30,7 +30,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Index;
 
-pub(crate) use damage::{Unclosed, WholeObjects};
+pub(crate) use damage::Unclosed;
+pub use damage::WholeObjects;
 pub use parse::{Keep, mend_lone_surrogates, text_of};
 pub(crate) use parse::{is_object, respell_lone_surrogates};
 use serde::{Serialize, Serializer};

@@ -12,7 +12,7 @@ use crate::harness::Session;
 use crate::trust::{Claim, Tombstones, line_key};
 use crate::turn::damage::{Evidence, surviving_ids};
 use crate::turn::journal::{Entry, Lines};
-use crate::turn::line::{RawLine, SessionLine};
+use crate::turn::line::{MAX_STAMP, RawLine, SessionLine};
 use crate::turn::turn_id;
 use crate::{Digest, Json, Owner, Result, StreamId, Turn, TurnId, bail};
 
@@ -202,7 +202,10 @@ pub fn compare(
                 return Ok(Fit::Differs);
             }
         }
-        turn.ts().clone_into(held.ts.get_or_insert_default());
+        // Release 0.1 took text of any length for a stamp, and later lines must not inherit that.
+        if turn.ts().len() <= MAX_STAMP {
+            turn.ts().clone_into(held.ts.get_or_insert_default());
+        }
         follows_damage = false;
     }
     Ok(if is_damaged { Fit::Damaged { lines: held.lines } } else { Fit::Continues(held) })

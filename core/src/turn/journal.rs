@@ -1,7 +1,5 @@
 //! Journal framing: what one line is, and where a torn tail begins.
 
-use serde::Serialize;
-
 use crate::json::{is_object, respell_lone_surrogates, text_of};
 use crate::turn::line::MAX_TRANSCRIPT_LINE;
 use crate::turn::{core_bytes, turn_id};
@@ -130,30 +128,4 @@ fn has_reference_id(line: &[u8]) -> bool {
         Some(claimed_id(&turn)?.0 == Digest::of(core.as_bytes()))
     };
     check() == Some(true)
-}
-
-/// A whole journal in memory, split into its non-blank lines.
-#[derive(Debug, Serialize)]
-pub struct Framed<'a> {
-    pub lines: Vec<&'a str>,
-    /// The length without the torn tail.
-    pub valid_end: usize,
-    pub torn: bool,
-}
-
-/// Frames `journal`, checking syntax but no ids.
-pub fn frame(journal: &[u8]) -> Result<Framed<'_>> {
-    let mut lines = Vec::new();
-    let mut valid_end = 0;
-    for newline in memchr::memchr_iter(b'\n', journal) {
-        let line = &journal[valid_end..newline];
-        match text_of(line) {
-            Ok(_) if is_blank(line) => {}
-            Ok(text) if is_whole(line) => lines.push(text),
-            _ if newline + 1 == journal.len() => break,
-            _ => return Err(interior_damage(valid_end as u64)),
-        }
-        valid_end = newline + 1;
-    }
-    Ok(Framed { lines, valid_end, torn: valid_end < journal.len() })
 }

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use turnrecord_core::conversation::{MAX_SEPARATE_PARTS, Part};
-use turnrecord_core::harness::{Content, by_source, records};
+use turnrecord_core::conversation::MAX_SEPARATE_PARTS;
+use turnrecord_core::harness::{Content, by_source};
+use turnrecord_core::json::WholeObjects;
 use turnrecord_core::turn::line::{MAX_STAMP, RawLine};
 
 use crate::{integers, seeded, values};
@@ -14,10 +15,9 @@ fn padded(line: &str) -> String {
 
 /// The parts of `line`, which must be the same whichever way it is read.
 fn of_text(source: &str, line: &str) -> Vec<String> {
-    let (harness, records) = (by_source(source).unwrap(), records(line));
-    let mut parts: Vec<Part<'_>> = Vec::new();
-    records.iter().for_each(|record| harness.extract(record, &mut parts));
-    assert_eq!(Content::of_line(harness, line).parts(), parts, "{line}");
+    let harness = by_source(source).unwrap();
+    let content = Content::of_line(harness, line);
+    let parts = content.parts();
     assert_eq!(Content::of_line(harness, &padded(line)).parts(), parts, "{line}");
     parts.iter().map(|part| format!("{}: {}", part.role, part.text)).collect()
 }
@@ -234,7 +234,7 @@ proptest! {
         damage in r#"(\{"a":|\{"a":|\{"b":1\}|\[|\]|\}|\}|,|1|"|"\{"|"\}"|"\\""|\\|tru){0,30}"#
     ) {
         let line = format!("x{damage}");
-        let found: Vec<_> = records(&line).iter().map(|one| serde_json::to_value(one).unwrap()).collect();
+        let found: Vec<Value> = WholeObjects::of(&line).map(|one| serde_json::from_str(one).unwrap()).collect();
         prop_assert_eq!(found, records_by_trying(&line));
     }
 }

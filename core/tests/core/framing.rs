@@ -1,27 +1,10 @@
 use proptest::prelude::*;
 use serde_json::value::RawValue;
 use turnrecord_core::messages::rows;
-use turnrecord_core::turn::journal::{Entry, frame};
-use turnrecord_core::{Code, Digest, Turn, json};
+use turnrecord_core::turn::journal::Entry;
+use turnrecord_core::{Digest, Turn, json};
 
 use crate::{line_of, note, seeded};
-
-#[test]
-fn a_last_line_that_is_not_whole_is_a_torn_tail() {
-    let whole = note("a").to_line();
-    for tail in [&b"{\"v\":"[..], b"{\"v\":\n", b"{}", b"\0\0\0\n", b"7\n"] {
-        let journal = [&whole, tail].concat();
-        let framed = frame(&journal).unwrap();
-        assert_eq!((framed.lines.len(), framed.valid_end, framed.torn), (1, whole.len(), true));
-    }
-}
-
-#[test]
-fn damage_before_the_last_line_names_its_byte() {
-    let error = frame(b"\n{}\nnot json\n{}\n").unwrap_err();
-    assert_eq!(error.code(), Code::CorruptJournal);
-    assert!(error.to_string().contains("byte 4"));
-}
 
 #[test]
 fn later_versions_are_opaque_but_a_changed_version_is_not() {

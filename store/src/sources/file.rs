@@ -77,4 +77,8 @@ impl ReadAt for SourceFile {
         };
         read.at(&self.path)
     }
+
+    fn can_go_back(&self) -> bool {
+        !self.is_compressed
+    }
 }

@@ -1,9 +1,10 @@
 //! Reads a transcript's finished lines, with the number and timestamp that each turn gets.
 
+use turnrecord_core::Result;
+use turnrecord_core::harness::Content;
 use turnrecord_core::plan::capture::Recheck;
 use turnrecord_core::turn::journal::Lines;
 use turnrecord_core::turn::line::{RawLine, is_complete};
-use turnrecord_core::{Result, harness};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::discover::TranscriptFile;
@@ -36,10 +37,7 @@ impl TranscriptFile {
         let mut transcript = Transcript::open(self, progress)?;
         while let Some(line) = transcript.next_line()? {
             let line = RawLine::new(line);
-            let records = harness::records(line.text());
-            if let Some(folder) =
-                records.iter().find_map(|record| self.harness.working_folder(record))
-            {
+            if let Some(folder) = Content::of_line(self.harness, line.text()).working_folder() {
                 return Ok(Some(folder.to_owned()));
             }
         }

@@ -71,6 +71,17 @@ impl Journal {
         Self::of(file, &metadata).map(Some)
     }
 
+    /// Opens a journal whose whole lines are known to reach `end`, without reading its last line.
+    pub fn open_up_to(disk: &Disk, path: &Path, end: u64) -> Result<Option<Self>> {
+        let Some((file, metadata)) = disk.open(path)? else { return Ok(None) };
+        Ok(Some(Self {
+            file,
+            inode: metadata.ino(),
+            state: (&metadata).into(),
+            end: end.min(metadata.len()),
+        }))
+    }
+
     /// A journal of what `write` writes, in a file that has no name and so leaves no trace.
     pub fn temporary(
         folder: &Path,
@@ -286,6 +297,11 @@ impl JournalLines {
     pub fn at(&mut self, offset: u64) -> Result<Option<Line<'_>>> {
         self.0.seek(offset);
         self.next()
+    }
+
+    /// Frees the memory of the line last returned.
+    pub fn release(&mut self) {
+        self.0.release();
     }
 
     /// Moves past the next `count` lines.

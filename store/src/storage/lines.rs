@@ -16,6 +16,11 @@ pub trait ReadAt {
 
     /// Reads into `buffer`, and returns how much. Nothing means the end.
     fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> Result<usize>;
+
+    /// Whether going back is as cheap as reading on.
+    fn can_go_back(&self) -> bool {
+        true
+    }
 }
 
 /// A line without its newline.
@@ -115,6 +120,26 @@ impl<S: ReadAt> LineReader<S> {
         }
     }
 
+    /// Frees the memory of the lines that were read. There is then no current line.
+    pub fn release(&mut self) {
+        self.buffer = self.buffer[self.next..self.filled].to_vec();
+        self.base += self.next as u64;
+        (self.filled, self.next, self.line) = (self.buffer.len(), 0, 0..0);
+    }
+
+    /// About how much of the unfinished line is still unread.
+    fn rest_of_line(&mut self) -> Result<usize> {
+        let (mut ahead, mut block) = (0, vec![0; LARGEST_READ]);
+        loop {
+            let read = self.source.read_at(&mut block, self.base + (self.filled + ahead) as u64)?;
+            ahead += read;
+            if read == 0 || ahead > self.longest || memchr::memchr(b'\n', &block[..read]).is_some()
+            {
+                return Ok(ahead);
+            }
+        }
+    }
+
     /// Reads more behind the unfinished line. False at the end.
     fn fill(&mut self) -> Result<bool> {
         let left = self.end.saturating_sub(self.base + self.filled as u64);
@@ -126,6 +151,13 @@ impl<S: ReadAt> LineReader<S> {
             self.buffer.copy_within(self.next..self.filled, 0);
             (self.base, self.filled, self.next) =
                 (self.base + self.next as u64, self.filled - self.next, 0);
+        }
+        let is_outgrown =
+            self.filled > LARGEST_READ && self.buffer.capacity() < self.filled + wanted;
+        if is_outgrown && self.source.can_go_back() {
+            // Doubling would copy a huge line several times, and hold two copies while it does.
+            let room = self.filled + self.rest_of_line()? + 2 * LARGEST_READ;
+            self.buffer.reserve(room - self.buffer.len());
         }
         if self.buffer.len() < self.filled + wanted {
             self.buffer.resize(self.filled + wanted, 0);

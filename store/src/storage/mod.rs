@@ -50,6 +50,11 @@ impl Storage {
         Journal::open(&self.disk, &self.layout.journal_path(stream))
     }
 
+    /// As [`Self::journal`], where its whole lines are known to reach `end`.
+    pub fn journal_up_to(&self, stream: &StreamId, end: u64) -> Result<Option<Journal>> {
+        Journal::open_up_to(&self.disk, &self.layout.journal_path(stream), end)
+    }
+
     /// Whether anything at all stands where the journal of `stream` would.
     pub fn is_taken(&self, stream: &StreamId) -> bool {
         self.layout.journal_path(stream).symlink_metadata().is_ok()

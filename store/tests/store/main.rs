@@ -2,11 +2,10 @@
 
 mod appending;
 mod capturing;
-mod corpus;
 mod erasing;
+#[path = "../common/machine.rs"]
 mod machine;
 mod reading;
 mod restoring;
-mod simulation;
 mod syncing;
 mod verifying;

@@ -262,6 +262,7 @@ fn sessions_show_a_title_or_the_first_real_prompt_and_never_a_forgotten_one() {
                 &progress()
             )
             .unwrap()
-            .sessions.is_empty()
+            .sessions
+            .is_empty()
     );
 }

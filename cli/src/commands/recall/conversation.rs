@@ -116,9 +116,11 @@ impl<'c> Conversation<'c> {
         if !self.console.is_terminal() {
             heading.print_piped(self.console)?;
             for Part { role, text, .. } in &parts {
-                format!("{role}: {text}")
-                    .lines()
-                    .try_for_each(|line| self.console.line(format_args!("    {line}")))?;
+                let mut lines = text.lines();
+                let first = lines.next().unwrap_or_default();
+                self.console.styled(&[(PLAIN, &format!("    {role}: ")), (PLAIN, first)])?;
+                lines
+                    .try_for_each(|line| self.console.styled(&[(PLAIN, "    "), (PLAIN, line)]))?;
             }
             return self.console.line(format_args!("    {}", turn.id()));
         }

@@ -8,15 +8,17 @@ use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::{Error, Result, StreamId, error, set_aside};
 
 use super::engine::{self, SegmentBuilder};
-use super::extract::index_line;
+use super::extract::{Reading, index_turn};
 use super::manifest::{Indexed, Manifest, Summary};
 use super::segment_directory::SegmentDirectory;
 use crate::parallel::{Queue, parallel_map, workers_for};
 use crate::progress::Progress;
 use crate::storage::{Catalog, Position, Storage, pieces};
 
-/// What the segments being built may take, over all threads.
-const MEMORY: usize = 64 << 20;
+/// What the documents of the segments being built may take, over all threads.
+const MEMORY: usize = 44 << 20;
+/// A line longer than this gives up its buffer once it is parsed, and gets smaller segments.
+const LONG_LINE: usize = 4 << 20;
 /// A backlog is committed in rounds of about this size, so that a kill loses little work.
 const ROUND_BYTES: u64 = 1 << 30;
 /// Less than this is not worth a second thread and a second segment.
@@ -143,12 +145,18 @@ fn index_round(
     }
     let workers = workers_for(work.len().min((bytes / BYTES_PER_WORKER) as usize));
     let shares = Queue::run(&work, workers, |queue| {
-        let mut builder = SegmentBuilder::new(index, MEMORY / workers);
+        let mut builder = SegmentBuilder::new(index);
         let mut summaries = Vec::new();
         while let Some((position, (place, piece))) = queue.take() {
             summaries.push((
                 position,
-                index_piece(storage, &round[*place], piece, &mut builder, progress)?,
+                index_piece(
+                    storage,
+                    &round[*place],
+                    piece,
+                    (&mut builder, MEMORY / workers),
+                    progress,
+                )?,
             ));
         }
         Ok::<_, Error>((builder.finish()?, summaries))
@@ -172,10 +180,10 @@ fn index_piece(
     storage: &Storage,
     backlog: &Backlog<'_>,
     piece: &Range<u64>,
-    builder: &mut SegmentBuilder<'_>,
+    (builder, budget): (&mut SegmentBuilder<'_>, usize),
     progress: &Progress,
 ) -> Result<Summary> {
-    let journal = match storage.journal(backlog.stream)? {
+    let journal = match storage.journal_up_to(backlog.stream, backlog.range.end)? {
         Some(journal) if journal.continues(&backlog.indexed.position)? => journal,
         _ => return Err(changed(backlog.stream)),
     };
@@ -183,7 +191,23 @@ fn index_piece(
     let mut lines = journal.lines_in(piece)?;
     while let Some(line) = lines.next()? {
         progress.advance(line.length())?;
-        index_line(line, backlog.indexed.number, &mut summary, |document| builder.add(document))?;
+        let (place, length) = ((backlog.indexed.number, line.offset), line.bytes.len());
+        match Reading::of(line.bytes) {
+            // So that a huge line never stands in memory beside all that is made of it.
+            Reading::Turn(turn, id) if length > LONG_LINE => {
+                let turn = turn.into_owned();
+                lines.release();
+                let budget = budget.min(LONG_LINE.max(length / 8));
+                index_turn((&turn, id), place, &mut summary, |document| {
+                    builder.add(document, budget)
+                })?;
+            }
+            Reading::Turn(turn, id) => index_turn((&turn, id), place, &mut summary, |document| {
+                builder.add(document, budget)
+            })?,
+            Reading::Opaque => {}
+            Reading::Damaged => summary.damage = summary.damage.or(Some(line.offset)),
+        }
     }
     Ok(summary)
 }

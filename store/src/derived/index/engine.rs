@@ -52,37 +52,38 @@ pub fn open(directory: &SegmentDirectory, segments: &[Segment]) -> Result<Index>
 /// Writes documents into segments, on the calling thread.
 pub struct SegmentBuilder<'i> {
     index: &'i Index,
-    /// A segment is finished once it takes this much memory.
-    budget: usize,
-    open: Option<(String, SegmentWriter)>,
+    /// The segment being written, with its id and the memory that it took while empty.
+    open: Option<(SegmentWriter, String, usize)>,
     finished: Vec<Segment>,
 }
 
 impl<'i> SegmentBuilder<'i> {
-    pub fn new(index: &'i Index, budget: usize) -> Self {
-        Self { index, budget, open: None, finished: Vec::new() }
+    pub fn new(index: &'i Index) -> Self {
+        Self { index, open: None, finished: Vec::new() }
     }
 
-    pub fn add(&mut self, document: TantivyDocument) -> Result<()> {
-        let (_, writer) = match &mut self.open {
+    /// Adds `document`, and finishes the segment if its documents now take more than `budget`.
+    pub fn add(&mut self, document: TantivyDocument, budget: usize) -> Result<()> {
+        let (writer, _, when_empty) = match &mut self.open {
             Some(open) => open,
             None => {
                 let segment = self.index.new_segment();
                 let id = segment.id().uuid_string();
                 let writer =
                     SegmentWriter::for_segment(FIRST_TABLE_BUDGET, segment).map_err(failure)?;
-                self.open.insert((id, writer))
+                let when_empty = writer.mem_usage();
+                self.open.insert((writer, id, when_empty))
             }
         };
         writer.add_document(AddOperation { opstamp: 0, document }).map_err(failure)?;
-        if writer.mem_usage() > self.budget {
+        if writer.mem_usage() > *when_empty + budget {
             self.finish_segment()?;
         }
         Ok(())
     }
 
     fn finish_segment(&mut self) -> Result<()> {
-        if let Some((id, writer)) = self.open.take() {
+        if let Some((writer, id, _)) = self.open.take() {
             self.finished.push(Segment { id, docs: writer.max_doc(), files: Vec::new() });
             writer.finalize().map_err(failure)?;
         }

@@ -5,41 +5,48 @@ use turnrecord_core::conversation::Part;
 use turnrecord_core::harness::Content;
 use turnrecord_core::turn::journal::{Entry, claimed_id, hashes_to};
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Json, Kind, Result, TurnId, time};
+use turnrecord_core::{Json, Kind, Result, TurnId, search, time};
 
 use super::manifest::Summary;
 use super::schema::{ID, JOURNAL, OFFSET, PART, TAGS, TEXT, TIME, Tag, id_key};
-use crate::storage::Line;
 
-/// Adds `line`, of the journal numbered `journal`, to `summary`, and gives `add` its documents.
-pub fn index_line(
-    line: Line<'_>,
-    journal: u64,
-    summary: &mut Summary,
-    add: impl FnMut(TantivyDocument) -> Result<()>,
-) -> Result<()> {
-    let json = Json::parse_bytes(line.bytes).unwrap_or_default();
-    // Damage can change the very word that a search asks for, so it must be found here.
-    // Signatures cost far more, and are checked when a turn is served.
-    match claimed_id(&json) {
-        Some(id) if json["v"] == Json::Int(1) && hashes_to(line.bytes, id) => {
-            return index_turn((&json, id), (journal, line.offset), summary, add);
-        }
-        _ => drop(json),
-    }
-    match Entry::read(line.bytes) {
-        Entry::Turn(turn) => {
-            index_turn((turn.json(), turn.id()), (journal, line.offset), summary, add)?
-        }
-        Entry::Opaque => {}
-        Entry::Rejected(_) | Entry::Garbage => {
-            summary.damage = summary.damage.or(Some(line.offset))
-        }
-    }
-    Ok(())
+/// A longer part becomes several documents. Tantivy keeps all of a document's postings in memory,
+/// and those of distinct words take over ten times their text.
+const LONGEST_DOCUMENT: usize = 256 << 10;
+
+/// What a journal line is to the index.
+pub enum Reading<'l> {
+    Turn(Json<'l>, TurnId),
+    /// A line that this release keeps and cannot read.
+    Opaque,
+    Damaged,
 }
 
-fn index_turn(
+impl<'l> Reading<'l> {
+    /// Damage can change the very word that a search asks for, so it must be found here.
+    /// Signatures cost far more than ids, and are mostly left until a turn is served.
+    pub fn of(line: &'l [u8]) -> Self {
+        if let Ok(json) = Json::parse_bytes(line)
+            && let Some(id) = claimed_id(&json)
+            && json["v"] == Json::Int(1)
+            && hashes_to(line, id)
+        {
+            return Self::Turn(json, id);
+        }
+        match Entry::read(line) {
+            Entry::Turn(turn) => {
+                let id = turn.id();
+                Self::Turn(turn.into_json(), id)
+            }
+            Entry::Opaque => Self::Opaque,
+            Entry::Rejected(_) | Entry::Garbage => Self::Damaged,
+        }
+    }
+}
+
+/// Adds `turn`, at `offset` of the journal numbered `journal`, to `summary`, and gives `add` its
+/// documents.
+pub fn index_turn(
     (turn, id): (&Json<'_>, TurnId),
     (journal, offset): (u64, u64),
     summary: &mut Summary,
@@ -53,16 +60,20 @@ fn index_turn(
     let parts = content.parts();
     // A turn with no text still has a document, by which its id and thread find it.
     for number in 0..parts.len().max(1) {
-        let mut document = document_of(turn, parts.get(number));
-        if number == 0 {
-            document.add_u64(ID, id_key(id));
+        let part = parts.get(number);
+        let pieces = search::pieces(part.map_or("", |part| &part.text), LONGEST_DOCUMENT);
+        for (position, piece) in pieces.into_iter().enumerate() {
+            let mut document = document_of(turn, part, piece);
+            if (number, position) == (0, 0) {
+                document.add_u64(ID, id_key(id));
+            }
+            document.add_u64(JOURNAL, journal);
+            document.add_u64(OFFSET, offset);
+            document.add_u64(PART, number as u64);
+            document.add_i64(TIME, instant.unwrap_or_default());
+            add(document)?;
+            summary.docs += 1;
         }
-        document.add_u64(JOURNAL, journal);
-        document.add_u64(OFFSET, offset);
-        document.add_u64(PART, number as u64);
-        document.add_i64(TIME, instant.unwrap_or_default());
-        add(document)?;
-        summary.docs += 1;
     }
     Ok(())
 }
@@ -98,8 +109,9 @@ fn summarize(
     }
 }
 
-fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>) -> TantivyDocument {
-    let mut document = TantivyDocument::with_capacity(part.map_or(0, |part| part.text.len()) + 256);
+/// The document for `piece`, which is all or some of `part`.
+fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>, piece: &str) -> TantivyDocument {
+    let mut document = TantivyDocument::with_capacity(piece.len() + 256);
     let mut tag = |tag: Tag, value: Option<&str>| {
         if let Some(value) = value {
             document.add_text(TAGS, tag.with(value));
@@ -111,7 +123,8 @@ fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>) -> TantivyDocument {
         tag(Tag::From, turn["from"].as_str());
         tag(Tag::Source, turn["provenance"]["source"].as_str());
         tag(Tag::Role, Some(part.role.name()));
-        document.add_text(TEXT, &part.text);
+        tag(Tag::Piece, (piece.len() < part.text.len()).then_some(""));
+        document.add_text(TEXT, piece);
     }
     document
 }

@@ -22,6 +22,9 @@ use super::segment_directory::SegmentDirectory;
 /// A prefix of more words than this still finds them all, but does not rank among them.
 const MAX_RANKED_COMPLETIONS: usize = 128;
 
+/// The index is asked for only this many words of a phrase, since it reads positions for each.
+const MAX_PHRASE_WORDS: usize = 16;
+
 type Plan = Box<dyn tantivy::query::Query>;
 
 /// Where a piece of text stands.
@@ -90,6 +93,14 @@ impl IndexReader {
         count: usize,
     ) -> Result<(Vec<Location<'_>>, bool)> {
         let mut plan = self.plan(query, true)?;
+        let piece = Term::from_field_text(TAGS, &Tag::Piece.with(""));
+        if self.searcher.doc_freq(&piece).map_err(failure)? > 0 {
+            // A match may be spread over a long part's pieces. Such candidates rank last.
+            let pieces =
+                BooleanQuery::intersection(vec![tagged(Tag::Piece, ""), self.clue(query)?]);
+            let unscored = Box::new(ConstScoreQuery::new(Box::new(pieces), 0.0));
+            plan = Box::new(BooleanQuery::union(vec![plan, unscored]));
+        }
         if let conditions @ [_, ..] = &filter.conditions()[..] {
             let unscored = conditions.iter().map(|condition| {
                 Box::new(ConstScoreQuery::new(condition.box_clone(), 0.0)) as Plan
@@ -154,6 +165,7 @@ impl IndexReader {
                 locations.extend(locator.locate(address)?.filter(|location| location.part == 0));
             }
             locations.sort_unstable();
+            locations.dedup();
             Ok(locations)
         })
     }
@@ -191,6 +203,9 @@ impl IndexReader {
             queries.iter().map(|query| self.plan(query, superset)).collect::<Result<Vec<_>>>()
         };
         Ok(match query {
+            Query::Phrase(phrase) if !superset && phrase.words.len() > MAX_PHRASE_WORDS => {
+                Box::new(EmptyQuery)
+            }
             Query::Phrase(phrase) if superset || !phrase.is_prefix || phrase.words.len() == 1 => {
                 self.phrase(phrase)?
             }
@@ -211,11 +226,34 @@ impl IndexReader {
         })
     }
 
+    /// Single words, of which every text that matches `query` has at least one.
+    fn clue(&self, query: &Query) -> Result<Plan> {
+        let of_phrase = |phrase: &Phrase| match &phrase.words[..] {
+            [first, _, ..] => Ok(word(first)),
+            _ => self.phrase(phrase),
+        };
+        match query {
+            Query::Phrase(phrase) => of_phrase(phrase),
+            Query::Near(phrases, _) => of_phrase(&phrases[0]),
+            Query::Like(..) => self.plan(query, true),
+            Query::All(queries) => self.clue(&queries[0]),
+            Query::Any(queries) => {
+                let clues: Result<_> = queries.iter().map(|query| self.clue(query)).collect();
+                Ok(Box::new(BooleanQuery::union(clues?)))
+            }
+            Query::Except(wanted, _) => self.clue(wanted),
+        }
+    }
+
     fn phrase(&self, phrase: &Phrase) -> Result<Plan> {
         let in_order = |words: &[String]| match words {
             [only] => word(only),
             _ => Box::new(PhraseQuery::new(
-                words.iter().map(|text| Term::from_field_text(TEXT, text)).collect(),
+                words
+                    .iter()
+                    .take(MAX_PHRASE_WORDS)
+                    .map(|text| Term::from_field_text(TEXT, text))
+                    .collect(),
             )),
         };
         Ok(match phrase.words.split_last() {

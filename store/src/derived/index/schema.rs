@@ -30,6 +30,8 @@ pub enum Tag {
     Role = b'r' as isize,
     Source = b's' as isize,
     Thread = b't' as isize,
+    /// The document is one of several that a long part was cut into. It has no value.
+    Piece = b'p' as isize,
 }
 
 impl Tag {

@@ -48,7 +48,11 @@ fn merge(transaction: &Transaction<'_>, stream: &StreamId, source: &Journal) -> 
             extend(transaction, stream, (target.as_ref(), source), decision.shared, &mut added)?
         }
         (Relation::Diverged, Some(ours)) => {
-            return Err(transaction.quarantine_diverged(stream, [ours, source], decision.shared)?);
+            return Err(transaction.quarantine_diverged(
+                stream,
+                [ours, source],
+                decision.shared,
+            )?);
         }
         (Relation::Damaged, _) => {
             bail!(CorruptJournal, "stream {stream} is damaged after {} turns", decision.shared)

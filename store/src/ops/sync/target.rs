@@ -23,7 +23,7 @@ const FOLDERS: [&str; 7] = [
 pub fn open_replica(store: &Store, folder: &Path) -> Result<(Store, PathBuf)> {
     let other = store.sibling(folder.to_owned());
     let root = other.layout.root();
-    refuse_remote_names(folder, root)?;
+    refuse_remote_names(folder)?;
     // A missing parent is more likely an unmounted disk than a wish for a new replica.
     let parent = fs::canonicalize(folder_of(root)).at(folder_of(root))?;
     let real = match fs::canonicalize(root).if_found(root)? {
@@ -50,7 +50,7 @@ pub fn open_replica(store: &Store, folder: &Path) -> Result<(Store, PathBuf)> {
 
 /// Someone who types a machine's name does not want the whole record copied into a new folder of
 /// that name. As for git and rsync, a colon before the first slash means another machine.
-fn refuse_remote_names(typed: &Path, resolved: &Path) -> Result<()> {
+fn refuse_remote_names(typed: &Path) -> Result<()> {
     let text = typed.to_string_lossy();
     let first = text.split('/').next().unwrap_or_default();
     if first.contains(':') {
@@ -62,12 +62,6 @@ fn refuse_remote_names(typed: &Path, resolved: &Path) -> Result<()> {
     }
     if text.is_empty() {
         bail!(InvalidArgument, "the folder to sync with is empty");
-    }
-    if !text.contains('/') && !resolved.is_dir() {
-        bail!(
-            InvalidArgument,
-            "there is no folder {text} here; write ./{text} to start a new replica there"
-        );
     }
     Ok(())
 }

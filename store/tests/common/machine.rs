@@ -1,5 +1,7 @@
 //! A scratch machine: a home of its own, and a record in it.
 
+#![allow(dead_code, reason = "each test program uses a part of it")]
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write as _;
@@ -36,6 +38,20 @@ pub fn said(text: &str) -> String {
     )
 }
 
+/// A transcript line with a time of its own, `second` seconds into a day.
+pub fn said_at(second: u32, text: &str) -> String {
+    let ts = format!("2026-04-01T{:02}:{:02}:{:02}Z", second / 3600, second / 60 % 60, second % 60);
+    format!(
+        "{}\n",
+        json!({"type": "user", "cwd": "/work/shop", "timestamp": ts, "message": {"content": text}})
+    )
+}
+
+/// The lines `word<n>` at second `n`, for each of `numbers`.
+pub fn words(numbers: impl IntoIterator<Item = u32>) -> String {
+    numbers.into_iter().map(|number| said_at(number, &format!("word{number}"))).collect()
+}
+
 pub fn lines(texts: &[&str]) -> String {
     texts.iter().map(|text| said(text)).collect()
 }
@@ -69,10 +85,28 @@ pub fn append(path: &Path, content: impl AsRef<[u8]>) {
 pub fn replace_in(path: &Path, old: &str, new: &str) {
     let text = fs::read_to_string(path).unwrap();
     assert!(text.contains(old), "{old} is not in {}", path.display());
-    // Later than any stamp that was taken of it, however coarse the clock.
+    overwrite(path, text.replacen(old, new, 1));
+}
+
+/// Writes over a file, with a time later than any that was seen of it, however coarse the clock.
+pub fn overwrite(path: &Path, content: impl AsRef<[u8]>) {
     let later = fs::metadata(path).unwrap().modified().unwrap() + std::time::Duration::from_secs(1);
-    fs::write(path, text.replacen(old, new, 1)).unwrap();
+    fs::write(path, content).unwrap();
     fs::File::open(path).unwrap().set_modified(later).unwrap();
+}
+
+/// Takes the lines that hold `text` out of a file.
+pub fn remove_lines(path: &Path, text: &str) {
+    let lines = fs::read_to_string(path).unwrap();
+    overwrite(
+        path,
+        lines.split_inclusive('\n').filter(|line| !line.contains(text)).collect::<String>(),
+    );
+}
+
+/// Copies every file below `from` to the same place below `to`.
+pub fn copy_tree(from: &Path, to: &Path) {
+    tree(from).into_iter().for_each(|(path, bytes)| write(&to.join(path), bytes));
 }
 
 /// Every file below `folder`, by relative path.

@@ -1,46 +1,73 @@
-//! Published transcripts, and a record that the JS reference wrote. Both are in `../shared`.
+//! Published transcripts, and records that the JS reference and release 0.1 wrote.
+//!
+//! They are in `../shared`. Without it these tests are reported as ignored, and under `CI=true`
+//! they fail.
+
+#[path = "../common/machine.rs"]
+mod machine;
+mod released;
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use libtest_mimic::{Arguments, Trial};
 use turnrecord_core::{Code, Digest};
 
 use crate::machine::{Machine, append, progress, said, tree};
 
-fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus").join(name);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
-        eprintln!("skipped: {} is missing", path.display());
-        return None;
-    }
-    Some(path)
+fn shared(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus").join(name)
 }
 
-fn unpacked(name: &str, owner: &'static str) -> Option<Machine> {
+macro_rules! trials {
+    ($($test:path),+ $(,)?) => {
+        [$((stringify!($test), $test as fn())),+]
+    };
+}
+
+fn main() -> std::process::ExitCode {
+    let is_ignored = !shared("").exists() && std::env::var("CI").as_deref() != Ok("true");
+    let trials = trials![
+        real_transcripts_get_the_references_ids_and_come_back_whole,
+        the_references_record_opens_hides_and_grows,
+        the_references_home_gives_the_ids_in_its_record,
+        released::format_1_shows_what_it_showed,
+        released::format_1_goes_on_with_no_duplicate,
+        released::format_1_survives_compaction_and_sync,
+    ];
+    let trials = trials.map(|(name, test)| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(is_ignored)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit_code()
+}
+
+fn unpacked(name: &str, owner: &'static str) -> Machine {
     let machine = Machine::new(owner);
     assert!(
         std::process::Command::new("tar")
             .arg("xzf")
-            .arg(shared(name)?)
+            .arg(shared(name))
             .current_dir(machine.home.path())
             .status()
             .unwrap()
             .success()
     );
-    for folder in [".claude", ".config"]
+    for folder in [".claude", ".codex", ".pi", ".config"]
         .into_iter()
         .filter(|folder| machine.path("home").join(folder).exists())
     {
         fs::rename(machine.path("home").join(folder), machine.path(folder)).unwrap();
     }
-    Some(machine)
+    machine
 }
 
-#[test]
 fn real_transcripts_get_the_references_ids_and_come_back_whole() {
-    let Some(machine) = unpacked("real-home.tar.gz", "ref") else { return };
+    let machine = unpacked("real-home.tar.gz", "ref");
     let with_newline =
         |bytes: Vec<u8>| [bytes.strip_suffix(b"\n").unwrap_or(&bytes), b"\n"].concat();
     let mut files = tree(machine.home.path());
@@ -60,7 +87,7 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
             .collect();
         format!("{stream}\t{}\t{}", ids.len(), Digest::of(ids.concat().as_bytes()))
     };
-    let expected = fs::read_to_string(shared("reference-ids.tsv").unwrap()).unwrap();
+    let expected = fs::read_to_string(shared("reference-ids.tsv")).unwrap();
     assert_eq!(
         machine.streams().iter().map(row).collect::<Vec<_>>(),
         expected.lines().skip(1).collect::<Vec<_>>()
@@ -89,9 +116,8 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
 
 const SESSION: &str = "11111111-2222-4333-8444-555555555555";
 
-#[test]
 fn the_references_record_opens_hides_and_grows() {
-    let Some(laptop) = unpacked("js-record.tar.gz", "laptop") else { return };
+    let laptop = unpacked("js-record.tar.gz", "laptop");
     let (stream, before) = (format!("laptop~cc.{SESSION}"), laptop.journals());
     assert_eq!((laptop.capture(), laptop.journals(), laptop.faults()), (0, before, vec![]));
     assert_eq!(
@@ -118,9 +144,8 @@ fn the_references_record_opens_hides_and_grows() {
     assert_eq!((laptop.capture(), laptop.files_with("marmalade")), (0, vec![]));
 }
 
-#[test]
 fn the_references_home_gives_the_ids_in_its_record() {
-    let Some(laptop) = unpacked("js-record.tar.gz", "laptop") else { return };
+    let laptop = unpacked("js-record.tar.gz", "laptop");
     let streams = [format!("laptop~cc.{SESSION}"), "laptop~aw".to_owned()];
     let theirs = streams.each_ref().map(|stream| laptop.turns(stream));
     fs::remove_dir_all(laptop.record.layout().root()).unwrap();

@@ -1,0 +1,39 @@
+//! Three replicas in a random history, one test a seed.
+//!
+//! They append, capture, rewrite and trim transcripts, continue each other's sessions, forget,
+//! compact and sync. Meanwhile bytes are damaged, mirrors are half copied, reads overlap
+//! compactions, and the disk fails. After each step an oracle that shares no code with the store
+//! checks what the replica answers. At the end all of them must hold every line that was never
+//! forgotten, and no byte of one that was.
+//!
+//! `SEEDS=2000` runs more seeds, and `FIRST_SEED` says where they start.
+
+mod checks;
+mod disk;
+#[path = "../common/machine.rs"]
+mod machine;
+mod oracle;
+mod world;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use libtest_mimic::{Arguments, Trial};
+
+use crate::world::World;
+
+fn number_in(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().expect("a number"))
+}
+
+fn main() -> std::process::ExitCode {
+    let first = number_in("FIRST_SEED", 0);
+    let seeds = first..first + number_in("SEEDS", 12);
+    let trials = seeds.map(|seed| {
+        Trial::test(format!("seed_{seed}"), move || {
+            let mut world = World::new(seed);
+            catch_unwind(AssertUnwindSafe(|| world.run()))
+                .map_err(|_| world.history.join("\n").into())
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}

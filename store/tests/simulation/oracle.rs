@@ -1,0 +1,158 @@
+//! What a replica ought to answer, worked out from its journals in the plainest way.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use turnrecord_core::Digest;
+
+use crate::machine::Machine;
+
+/// A version's visible lines by number, each with its time.
+type Lines = BTreeMap<u64, (String, String)>;
+
+/// The word that makes a line or a note unique, such as `n12x`.
+pub fn word_in(text: &str) -> Option<String> {
+    let start = text.find("word n")? + "word ".len();
+    Some(text[start..=start + text[start..].find('x')?].to_owned())
+}
+
+/// The turn on `line`, if its id is the hash of the rest.
+fn sound_turn(line: &[u8]) -> Option<Value> {
+    let turn: Value = serde_json::from_slice(line).ok()?;
+    let mut core = turn.clone();
+    core.as_object_mut()?.remove("id");
+    core.sort_all_objects();
+    (turn["id"] == format!("t1:{}", Digest::of(core.to_string().as_bytes()))).then_some(turn)
+}
+
+/// The owner and revision in a name such as `a~cc.sa.r2.1`.
+fn revision_of(stream: &str) -> (String, u32) {
+    let (owner, source) = stream.split_once('~').unwrap();
+    let revision = source.split('.').find_map(|part| part.strip_prefix('r')?.parse().ok());
+    (owner.to_owned(), revision.unwrap_or(1))
+}
+
+pub struct Oracle {
+    owner: String,
+    /// The words of every visible line and note.
+    pub words: BTreeSet<String>,
+    /// Each session's versions, by owner and revision.
+    sessions: BTreeMap<String, BTreeMap<(String, u32), Lines>>,
+    /// Sessions in which two generations disagree, since the tombstone between them is not here.
+    unsettled: BTreeSet<String>,
+    forgotten_lines: BTreeSet<(String, String)>,
+}
+
+impl Oracle {
+    pub fn of(machine: &Machine) -> Self {
+        let mut turns = Vec::new();
+        for (path, bytes) in
+            machine.journals().into_iter().filter(|(path, _)| path.ends_with("journal.jsonl"))
+        {
+            let stream = path.parent().unwrap().to_str().unwrap().to_owned();
+            let lines =
+                bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+            turns.extend(lines.filter_map(sound_turn).map(|turn| (stream.clone(), turn)));
+        }
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let (mut forgotten_ids, mut forgotten_lines) = (BTreeSet::new(), BTreeSet::new());
+        for (_, tombstone) in turns.iter().filter(|(_, turn)| turn["kind"] == "tombstone") {
+            forgotten_ids.extend(
+                tombstone["links"].as_array().unwrap().iter().map(|link| text(&link["ref"])),
+            );
+            forgotten_lines.insert((
+                text(&tombstone["body"]["thread"]),
+                text(&tombstone["body"]["line_sha256"]),
+            ));
+        }
+        let mut oracle = Self {
+            owner: machine.owner.to_owned(),
+            words: BTreeSet::new(),
+            sessions: BTreeMap::new(),
+            unsettled: BTreeSet::new(),
+            forgotten_lines,
+        };
+        for (stream, turn) in
+            turns.iter().filter(|(_, turn)| !forgotten_ids.contains(&text(&turn["id"])))
+        {
+            let (thread, body) = (text(&turn["thread"]), &turn["body"]);
+            oracle.words.extend(word_in(&text(&body["text"])));
+            let digest = match body["ref"].as_str() {
+                Some(object) => object["sha256:".len()..].to_owned(),
+                None => Digest::of(text(&body["line"]).as_bytes()).to_string(),
+            };
+            if turn["kind"] != "session"
+                || oracle.forgotten_lines.contains(&(thread.clone(), digest))
+            {
+                continue;
+            }
+            oracle.words.extend(word_in(&text(&body["line"])));
+            let lines = oracle
+                .sessions
+                .entry(thread.clone())
+                .or_default()
+                .entry(revision_of(stream))
+                .or_default();
+            let (number, line) =
+                (turn["provenance"]["origin"]["line"].as_u64().unwrap(), text(&body["line"]));
+            if lines
+                .insert(number, (line.clone(), text(&turn["ts"])))
+                .is_some_and(|(other, _)| other != line)
+            {
+                oracle.unsettled.insert(thread);
+            }
+        }
+        oracle
+    }
+
+    /// The sessions that have a visible line.
+    pub fn threads(&self) -> impl Iterator<Item = &String> {
+        self.sessions.keys()
+    }
+
+    pub fn is_forgotten(&self, thread: &str, line: &[u8]) -> bool {
+        self.forgotten_lines.contains(&(thread.to_owned(), Digest::of(line).to_string()))
+    }
+
+    /// Each line of `thread`, as often as any one version has it, sorted.
+    pub fn thread(&self, thread: &str) -> Option<Vec<String>> {
+        let mut most = BTreeMap::<&String, usize>::new();
+        for lines in self.sessions[thread].values() {
+            for (line, _) in lines.values() {
+                let count = lines.values().filter(|(other, _)| other == line).count();
+                most.insert(line, count.max(most.get(line).copied().unwrap_or(0)));
+            }
+        }
+        let lines = most.into_iter().flat_map(|(line, count)| vec![line.clone(); count]);
+        (!self.unsettled.contains(thread)).then(|| lines.collect())
+    }
+
+    /// The transcript of the current version of `thread`.
+    pub fn current(&self, thread: &str) -> Option<String> {
+        type Version<'v> = (&'v (String, u32), &'v Lines);
+        let continues = |new: &Lines, old: &Lines| {
+            old.iter()
+                .all(|(number, (line, _))| new.get(number).is_some_and(|(same, _)| same == line))
+        };
+        let latest = |among: Vec<Version<'_>>| {
+            let is_replaced = |old: &Lines| {
+                among.iter().any(|(_, new)| new.len() > old.len() && continues(new, old))
+            };
+            let standing = among.iter().filter(|(_, lines)| !is_replaced(lines));
+            let rank = |(name, lines): &&Version<'_>| {
+                (
+                    lines.values().next_back().unwrap().1.clone(),
+                    name.0 == self.owner,
+                    (*name).clone(),
+                )
+            };
+            standing.max_by_key(rank).map(|(_, lines)| (*lines).clone())
+        };
+        let versions = || self.sessions[thread].iter();
+        let own = latest(versions().filter(|(name, _)| name.0 == self.owner).collect())
+            .unwrap_or_default();
+        let current = latest(versions().filter(|(_, lines)| continues(lines, &own)).collect())?;
+        (!self.unsettled.contains(thread))
+            .then(|| current.values().map(|(line, _)| format!("{line}\n")).collect())
+    }
+}

@@ -1,0 +1,472 @@
+//! The replicas, and all that happens to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+
+use fastrand::Rng;
+use tempfile::TempDir;
+use turnrecord_store::{CaptureOptions, Record, SearchOptions, Selection};
+
+use crate::checks::{Pager, answers_are_right, restorable_words, restored};
+use crate::disk::{failing, interrupted};
+use crate::machine::{Machine, copy_tree, note, overwrite, progress, said_at, tree, write};
+use crate::oracle::{Oracle, word_in};
+
+const SESSIONS: [&str; 2] = ["one", "two"];
+
+type Transcript = Vec<Vec<u8>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Step {
+    Note,
+    Grow,
+    Edit,
+    EditAndGrow,
+    TrimStart,
+    TrimEnd,
+    Undo,
+    ContinueAnothers,
+    Forget,
+    Compact,
+    Sync,
+    DropIndex,
+    Damage,
+    Repair,
+    SyncHalfMirror,
+    ReadDuringCompaction,
+    ReadOnFailingDisk,
+}
+
+/// Each step, with how often it is taken.
+const STEPS: [(Step, usize); 17] = [
+    (Step::Note, 3),
+    (Step::Grow, 8),
+    (Step::Edit, 1),
+    (Step::EditAndGrow, 2),
+    (Step::TrimStart, 1),
+    (Step::TrimEnd, 1),
+    (Step::Undo, 1),
+    (Step::ContinueAnothers, 3),
+    (Step::Forget, 4),
+    (Step::Compact, 3),
+    (Step::Sync, 6),
+    (Step::DropIndex, 1),
+    (Step::Damage, 2),
+    (Step::Repair, 1),
+    (Step::SyncHalfMirror, 2),
+    (Step::ReadDuringCompaction, 2),
+    (Step::ReadOnFailingDisk, 1),
+];
+
+struct Replica {
+    machine: Machine,
+    /// By session, every state that its transcript has had here.
+    transcripts: BTreeMap<&'static str, Vec<Transcript>>,
+    pagers: BTreeMap<String, Pager>,
+    /// The words that it had at the last look.
+    held: BTreeSet<String>,
+}
+
+pub struct World {
+    rng: Rng,
+    replicas: [Replica; 3],
+    scratch: TempDir,
+    /// Copies of records, each taken just before that record was damaged.
+    backups: Vec<PathBuf>,
+    clock: u32,
+    /// The words of lines, and of notes, that the store has said it has.
+    lines: BTreeSet<String>,
+    notes: BTreeSet<String>,
+    forgotten: BTreeSet<String>,
+    /// Until something is damaged or half copied, nothing may be reported but a failing disk.
+    has_had_mishap: bool,
+    pub history: Vec<String>,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        let replicas = ["a", "b", "c"].map(|owner| {
+            let machine = Machine::new(owner);
+            machine.capture();
+            Replica {
+                machine,
+                transcripts: BTreeMap::new(),
+                pagers: BTreeMap::new(),
+                held: BTreeSet::new(),
+            }
+        });
+        Self {
+            rng: Rng::with_seed(seed),
+            replicas,
+            scratch: tempfile::tempdir().unwrap(),
+            backups: Vec::new(),
+            clock: 0,
+            lines: BTreeSet::new(),
+            notes: BTreeSet::new(),
+            forgotten: BTreeSet::new(),
+            has_had_mishap: false,
+            history: Vec::new(),
+        }
+    }
+
+    pub fn run(&mut self) {
+        let steps: Vec<_> =
+            STEPS.into_iter().flat_map(|(step, weight)| vec![step; weight]).collect();
+        for _ in 0..self.rng.usize(30..60) {
+            let (who, step) = (self.rng.usize(0..3), steps[self.rng.usize(..steps.len())]);
+            self.history.push(format!("{}: {step:?}", self.replicas[who].machine.owner));
+            self.take(who, step);
+            self.look_at(who);
+        }
+        self.settle();
+    }
+
+    fn log(&mut self, detail: impl std::fmt::Display) {
+        *self.history.last_mut().unwrap() += &format!(", {detail}");
+    }
+
+    fn record(&self, who: usize) -> &Record {
+        &self.replicas[who].machine.record
+    }
+
+    /// A replica's record for one write, now and then on a disk that fails. Says whether it does.
+    fn writable(&mut self, who: usize) -> (Record, bool) {
+        if self.rng.usize(..6) > 0 {
+            return (self.record(who).clone(), false);
+        }
+        let first = self.rng.usize(..*self.rng.clone().choice(&[12, 40, 150]).unwrap());
+        let accesses = first..if self.rng.bool() { first + 1 } else { usize::MAX };
+        self.log(format_args!("failing {accesses:?}"));
+        (failing(self.record(who), accesses), true)
+    }
+
+    fn expect(&mut self, may_fail: bool, trouble: Vec<String>) -> bool {
+        assert!(may_fail || self.has_had_mishap || trouble.is_empty(), "{trouble:?}");
+        if !trouble.is_empty() {
+            self.log(format_args!("{trouble:?}"));
+        }
+        trouble.is_empty()
+    }
+
+    fn take(&mut self, who: usize, step: Step) {
+        match step {
+            Step::Note => self.note(who),
+            Step::Forget => self.forget(who),
+            Step::Compact => {
+                let (record, may_fail) = self.writable(who);
+                self.expect(
+                    may_fail,
+                    trouble(record.compact(&progress()).map(|report| report.problems)),
+                );
+            }
+            Step::Repair => {
+                let (record, may_fail) = self.writable(who);
+                self.expect(
+                    may_fail,
+                    trouble(record.repair(&progress()).map(|report| report.faults)),
+                );
+            }
+            Step::Sync => {
+                let other = (who + self.rng.usize(1..3)) % 3;
+                self.log(format!("with {}", self.replicas[other].machine.owner));
+                self.sync(who, self.record(other).layout().root().to_owned());
+                self.look_at(other);
+            }
+            Step::DropIndex => {
+                self.record(who).drop_index().unwrap();
+                self.replicas[who].pagers.clear();
+            }
+            Step::Damage => self.damage(who),
+            Step::SyncHalfMirror => self.sync_half_mirror(who),
+            Step::ReadDuringCompaction => self.read_during_compaction(who),
+            Step::ReadOnFailingDisk => {
+                let (machine, rng) = (&self.replicas[who].machine, &mut self.rng);
+                let mut record = || {
+                    let access = rng.usize(..40);
+                    failing(&machine.record, access..access + 1)
+                };
+                answers_are_right(&mut record, &Oracle::of(machine));
+            }
+            _ => self.change_transcript(who, step),
+        }
+    }
+
+    /// A word that nothing else has, and a later time than any before.
+    fn tick(&mut self) -> (u32, String) {
+        self.clock += 1;
+        (self.clock, format!("word n{}x", self.clock))
+    }
+
+    fn note(&mut self, who: usize) {
+        let ((record, may_fail), (_, text)) = (self.writable(who), self.tick());
+        let owner = self.replicas[who].machine.owner;
+        self.log(&text);
+        let outcome =
+            record.append(&format!("{owner}~notes"), &[Ok(note(owner, &text))], &progress());
+        if self.expect(may_fail, trouble(outcome.map(|_| Vec::new()))) {
+            self.notes.extend(word_in(&text));
+        }
+    }
+
+    /// Adds a prompt, now and then after a line that repeats or one that is not UTF-8.
+    fn grow(&mut self, transcript: &mut Transcript) {
+        match self.rng.usize(..8) {
+            0 => transcript.push(b"{\"type\":\"mark\"}\n".to_vec()),
+            1 => {
+                let (second, text) = self.tick();
+                transcript.push([said_at(second, &text).trim_end().as_bytes(), b"\xff\n"].concat());
+            }
+            _ => {}
+        }
+        let (second, text) = self.tick();
+        transcript.push(said_at(second, &text).into_bytes());
+    }
+
+    fn change_transcript(&mut self, who: usize, step: Step) {
+        let session = SESSIONS[self.rng.usize(..SESSIONS.len())];
+        let from =
+            if step == Step::ContinueAnothers { (who + self.rng.usize(1..3)) % 3 } else { who };
+        let states = self.replicas[from].transcripts.get(session).cloned().unwrap_or_default();
+        let mut transcript = states.last().cloned().unwrap_or_default();
+        let place = self.rng.usize(..transcript.len().max(1));
+        match step {
+            _ if transcript.is_empty() => {}
+            Step::Edit | Step::EditAndGrow => {
+                let (line, (_, text)) =
+                    (String::from_utf8_lossy(&transcript[place]).into_owned(), self.tick());
+                if let Some(word) = word_in(&line) {
+                    transcript[place] = line.replace(&format!("word {word}"), &text).into_bytes();
+                }
+            }
+            Step::TrimStart => drop(transcript.drain(..place)),
+            Step::TrimEnd => transcript.truncate(place + 1),
+            Step::Undo => transcript = states[self.rng.usize(..states.len())].clone(),
+            _ => {}
+        }
+        let grows =
+            transcript.is_empty() || !matches!(step, Step::Edit | Step::TrimStart | Step::TrimEnd);
+        for _ in 0..if grows { self.rng.usize(1..4) } else { 0 } {
+            self.grow(&mut transcript);
+        }
+        let words: Vec<_> =
+            transcript.iter().map(|line| word_in(&String::from_utf8_lossy(line))).collect();
+        self.log(format_args!(
+            "{session} = {}",
+            Vec::from_iter(words.iter().map(|word| word.as_deref().unwrap_or("-"))).join(" ")
+        ));
+        write(&self.replicas[who].machine.transcript(session), transcript.concat());
+        self.replicas[who].transcripts.entry(session).or_default().push(transcript.clone());
+
+        let (record, may_fail) = self.writable(who);
+        let outcome = record.capture(
+            &CaptureOptions { no_index: self.rng.bool(), ..Default::default() },
+            &progress(),
+        );
+        if !self.expect(may_fail, trouble(outcome.map(|report| report.failed))) {
+            return;
+        }
+        self.lines.extend(words.into_iter().flatten());
+        // Whatever else the record holds, a transcript that has just grown here is the current one.
+        let (thread, oracle) =
+            (format!("cc:session:{session}"), Oracle::of(&self.replicas[who].machine));
+        if let (true, Some(got)) = (grows, restored(self.record(who), &thread)) {
+            transcript.retain(|line| !oracle.is_forgotten(&thread, &line[..line.len() - 1]));
+            assert_eq!(got, String::from_utf8_lossy(&transcript.concat()));
+        }
+    }
+
+    fn forget(&mut self, who: usize) {
+        let options = SearchOptions { limit: Some(10_000), ..SearchOptions::default() };
+        let hits = self.record(who).search("word", &options, &progress()).unwrap().hits;
+        let hits: BTreeMap<_, _> =
+            hits.into_iter().map(|hit| (word_in(&hit.snip).unwrap(), hit.id)).collect();
+        let Some((word, id)) = self.rng.choice(hits) else { return };
+        self.log(&word);
+        let selection = if self.rng.bool() {
+            Selection::Ids(vec![id.to_string()])
+        } else {
+            Selection::Matching(format!("word {word}"))
+        };
+        self.forgotten.insert(word.clone());
+        let (record, may_fail) = self.writable(who);
+        if self.expect(
+            may_fail,
+            trouble(record.forget(&selection.into(), &progress()).map(|report| report.problems)),
+        ) {
+            assert!(!Oracle::of(&self.replicas[who].machine).words.contains(&word));
+        }
+    }
+
+    fn sync(&mut self, who: usize, folder: PathBuf) {
+        let (record, may_fail) = self.writable(who);
+        self.expect(
+            may_fail,
+            trouble(record.sync(&folder, false, &progress()).map(|report| report.problems)),
+        );
+    }
+
+    /// A new folder with a copy of a replica's journals and objects.
+    fn copy_of(&mut self, who: usize) -> PathBuf {
+        let (root, copy) = (
+            self.record(who).layout().root(),
+            self.scratch.path().join(self.history.len().to_string()),
+        );
+        fs::create_dir(&copy).unwrap();
+        ["streams", "objects"]
+            .into_iter()
+            .for_each(|folder| copy_tree(&root.join(folder), &copy.join(folder)));
+        copy
+    }
+
+    /// Changes a byte of a journal, or zeroes a stretch of it. A backup has what it held.
+    fn damage(&mut self, who: usize) {
+        let mut journals = self.replicas[who].machine.journals();
+        journals.retain(|path, bytes| {
+            path.ends_with("journal.jsonl")
+                && !bytes.is_empty()
+                && !path.to_string_lossy().contains("~tombstones")
+        });
+        let Some((path, mut bytes)) = self.rng.choice(journals) else { return };
+        let backup = self.copy_of(who);
+        self.backups.push(backup);
+        let start = self.rng.usize(..bytes.len());
+        let end = match self.rng.usize(..5) {
+            0 => bytes.len().min(start + self.rng.usize(1..600)),
+            _ => start + 1,
+        };
+        let byte = if end > start + 1 { 0 } else { *self.rng.choice(b"\n\"}{ 0az\\\xff").unwrap() };
+        bytes[start..end].fill(byte);
+        self.log(format_args!("{} at {start}..{end} of {} = {byte}", path.display(), bytes.len()));
+        self.has_had_mishap = true;
+
+        let replica = &mut self.replicas[who];
+        let before = Oracle::of(&replica.machine);
+        overwrite(&replica.machine.record.layout().streams_folder().join(path), bytes);
+        // Against what was there before, every answer must be the same or say that it is not whole.
+        answers_are_right(|| replica.machine.record.clone(), &before);
+        replica.held.clear();
+        replica.pagers.clear();
+    }
+
+    /// Syncs with a mirror of another replica that a copying tool has not finished.
+    fn sync_half_mirror(&mut self, who: usize) {
+        let other = (who + self.rng.usize(1..3)) % 3;
+        let mirror = self.copy_of(other);
+        self.log(format!("of {}", self.replicas[other].machine.owner));
+        for (path, bytes) in tree(&mirror) {
+            let length = match self.rng.usize(..5) {
+                0 => None,
+                1 | 2 => Some(self.rng.usize(..=bytes.len())),
+                _ => continue,
+            };
+            self.log(format_args!("{} {length:?}", path.display()));
+            match length {
+                Some(length) => write(&mirror.join(path), &bytes[..length]),
+                None => fs::remove_file(mirror.join(path)).unwrap(),
+            }
+        }
+        self.has_had_mishap = true;
+        self.sync(who, mirror);
+    }
+
+    /// Forgets something, and has the compaction run at some moment within one of the reads.
+    fn read_during_compaction(&mut self, who: usize) {
+        self.forget(who);
+        let (machine, rng) = (&self.replicas[who].machine, &mut self.rng);
+        // A read that is indexing holds the index's lock, for which the compaction would wait.
+        machine.record.update_index(&progress()).unwrap();
+        let (oracle, mut undisturbed) = (Oracle::of(machine), rng.usize(..5));
+        let were_whole = answers_are_right(|| machine.record.clone(), &oracle);
+        let record = || {
+            if undisturbed > 0 {
+                undisturbed -= 1;
+                return machine.record.clone();
+            }
+            undisturbed = usize::MAX;
+            let compactor = machine.record.clone();
+            interrupted(&machine.record, rng.usize(..30), move || {
+                drop(compactor.compact(&progress()).unwrap())
+            })
+        };
+        assert!(answers_are_right(record, &oracle) || !were_whole);
+    }
+
+    fn look_at(&mut self, who: usize) {
+        let Replica { machine, pagers, held, .. } = &mut self.replicas[who];
+        let oracle = Oracle::of(machine);
+        let are_whole = answers_are_right(|| machine.record.clone(), &oracle);
+        let faults = machine.record.verify(&progress()).unwrap().faults;
+        assert!(faults.is_empty() || self.has_had_mishap, "{faults:?}");
+        assert!(are_whole || !faults.is_empty(), "a read reports what verify does not");
+        let lost = &(&*held - &oracle.words) - &self.forgotten;
+        assert!(lost.is_empty(), "{} lost {lost:?}", machine.owner);
+        for thread in oracle.threads() {
+            pagers.entry(thread.clone()).or_default().read_on(&machine.record, thread, &oracle);
+        }
+        *held = oracle.words;
+    }
+
+    fn sync_all(&self, recover: bool) -> Vec<String> {
+        let mut problems = Vec::new();
+        for (who, other) in [(0, 1), (1, 2), (2, 0), (1, 0), (2, 1), (0, 2)] {
+            let outcome =
+                self.record(who).sync(self.record(other).layout().root(), recover, &progress());
+            problems.extend(trouble(outcome.map(|report| report.problems)));
+        }
+        problems
+    }
+
+    /// Does what the manual tells a person to do, after which nothing may be amiss.
+    fn settle(&mut self) {
+        self.history.push("settling".to_owned());
+        for _ in 0..if self.has_had_mishap { 2 } else { 0 } {
+            for who in 0..3 {
+                for backup in &self.backups {
+                    self.record(who).sync(backup, true, &progress()).unwrap();
+                }
+            }
+            self.sync_all(true);
+            (0..3).for_each(|who| drop(self.record(who).repair(&progress()).unwrap()));
+        }
+        for Replica { machine, .. } in &self.replicas {
+            machine.capture();
+        }
+        self.sync_all(false);
+        for Replica { machine, .. } in &self.replicas {
+            for word in &self.forgotten {
+                assert_eq!(machine.forget_matching(&format!("word {word}")).problems, []);
+            }
+            machine.compact();
+        }
+        assert_eq!(self.sync_all(false), [""; 0]);
+
+        for Replica { machine, .. } in &self.replicas {
+            machine.compact();
+            assert_eq!(machine.record.verify(&progress()).unwrap().faults, []);
+            let oracle = Oracle::of(machine);
+            assert!(answers_are_right(|| machine.record.clone(), &oracle));
+            let lost =
+                &(&self.lines - &self.forgotten) - &restorable_words(&machine.record, &oracle);
+            assert!(lost.is_empty(), "{} cannot restore {lost:?}", machine.owner);
+            assert!((&self.notes - &self.forgotten).is_subset(&oracle.words));
+            for word in &self.forgotten {
+                assert_eq!(
+                    machine.files_with(&format!("word {word}")),
+                    [""; 0].map(PathBuf::from),
+                    "{word}"
+                );
+            }
+            assert_eq!(machine.streams(), self.replicas[0].machine.streams());
+            assert!(machine.journals() == self.replicas[0].machine.journals());
+        }
+    }
+}
+
+/// The messages of an operation's error, or of the problems in its report.
+fn trouble(outcome: turnrecord_core::Result<Vec<turnrecord_core::Problem>>) -> Vec<String> {
+    match outcome {
+        Ok(problems) => problems.into_iter().map(|problem| problem.message).collect(),
+        Err(error) => vec![error.to_string()],
+    }
+}
