@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::harness::Session;
 use crate::trust::{Claim, Tombstones, line_key};
-use crate::turn::damage::{Evidence, surviving_ids};
+use crate::turn::damage::{Evidence, Tail, surviving_ids};
 use crate::turn::journal::{Entry, Lines};
 use crate::turn::line::{MAX_STAMP, RawLine, SessionLine};
 use crate::turn::turn_id;
@@ -222,7 +222,11 @@ pub fn compare_rest(
 ) -> Result<Fit> {
     let mut evidence = Evidence::default();
     evidence.add(tail);
-    let mut awaits_proof = surviving_ids(tail).next().is_some();
+    // An unfinished line may stop before its id, and have some other digest in its text.
+    let mut awaits_proof = match Tail::of(tail) {
+        Tail::Damaged => evidence.halves().next().is_some(),
+        Tail::Unfinished => surviving_ids(tail).next().is_some(),
+    };
     let mut number = held.lines;
     while let Some(bytes) = transcript.next_line()? {
         number += 1;

@@ -156,7 +156,6 @@ struct Planner<'p> {
 #[derive(Default)]
 struct Stretch {
     evidence: Evidence,
-    bytes: usize,
     /// How many ids survive whole in it that our copy has no sound turn for.
     lost_ids: usize,
 }
@@ -186,7 +185,6 @@ impl Planner<'_> {
         for row in &self.ours[damaged] {
             if let Row::Damaged(bytes) = row {
                 stretch.evidence.add(bytes);
-                stretch.bytes += bytes.len();
                 stretch.lost_ids +=
                     surviving_ids(bytes).filter(|id| !self.held.contains(&id.0)).count();
             }
@@ -252,8 +250,13 @@ impl Planner<'_> {
                 _ => break,
             }
         }
+        // A copy that is vouched for may end with just what we lost: here, or earlier to quarantine.
+        let ends_with_our_loss = match stretch.evidence.bytes() {
+            0 => !self.source.is_same_generation && self.quarantined.bytes() > 0,
+            _ => is_last,
+        };
         let range = match (start, proved.iter().min().zip(proved.iter().max())) {
-            (Some(start), _) if self.source.is_vouched_for && is_last && stretch.bytes > 0 => {
+            (Some(start), _) if self.source.is_vouched_for && ends_with_our_loss => {
                 start..self.other.len()
             }
             (_, Some((first, last))) => start.unwrap_or(*first)..last + 1,
@@ -262,6 +265,6 @@ impl Planner<'_> {
         let with = self.all_of(range, stretch)?;
         let filled: usize =
             with.iter().filter_map(|at| self.other[*at].sound()).map(|line| line.length).sum();
-        (stretch.bytes < filled + SHORTEST_LINE).then_some(with)
+        (stretch.evidence.bytes() < filled + SHORTEST_LINE).then_some(with)
     }
 }

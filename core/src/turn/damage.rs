@@ -75,17 +75,22 @@ pub fn halves(digest: Digest) -> [Half; 2] {
 /// A turn is proved if half of its id survives, which one bad byte always leaves, or if its id is
 /// gone and all of its content is there.
 #[derive(Debug, Default)]
-pub struct Evidence(HashSet<Half>);
+pub struct Evidence {
+    halves: HashSet<Half>,
+    /// How many damaged bytes were taken in.
+    bytes: usize,
+}
 
 impl Evidence {
     /// Takes in one damaged line.
     pub fn add(&mut self, line: &[u8]) {
+        self.bytes += line.len();
         // An id has 64 digits, and damage can turn the bytes beside it into digits too.
         let runs = line.split(|byte| !byte.is_ascii_hexdigit()).filter(|run| run.len() < 80);
         for digits in runs.flat_map(|run| run.windows(32)) {
             let mut half = Half::default();
             if faster_hex::hex_decode(digits, &mut half).is_ok() {
-                self.0.insert(half);
+                self.halves.insert(half);
             }
         }
         for fragment in fragments(line) {
@@ -93,24 +98,24 @@ impl Evidence {
             if surviving_ids(fragment).next().is_none()
                 && let Some(id) = id_of_content(fragment)
             {
-                self.0.extend(halves(id.0));
+                self.halves.extend(halves(id.0));
             }
         }
     }
 
     /// Whether the turn with this id was among the damaged bytes.
     pub fn proves(&self, id: Digest) -> bool {
-        halves(id).iter().any(|half| self.0.contains(half))
+        halves(id).iter().any(|half| self.halves.contains(half))
     }
 
     /// Every half of an id that was found.
     pub fn halves(&self) -> impl Iterator<Item = &Half> {
-        self.0.iter()
+        self.halves.iter()
     }
 
-    /// Whether nothing at all can be proved.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// How many damaged bytes there are.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 }
 

@@ -11,8 +11,7 @@ use turnrecord_core::keys::{DidKey, SigningKey, verify_signature};
 use turnrecord_core::messages::verify::verify_turn;
 use turnrecord_core::messages::{aweb, awlog, c2c};
 use turnrecord_core::plan::sync::{Relation, decide_turns};
-use turnrecord_core::trust::effective;
-use turnrecord_core::trust::Authority;
+use turnrecord_core::trust::{Authority, effective};
 use turnrecord_core::turn::line::{RawLine, is_complete};
 use turnrecord_core::{Error, Json, Turn, canonical, object, turn};
 

@@ -361,9 +361,7 @@ impl<'c> Chooser<'c> {
 
     fn add_lost(&mut self) -> Result<()> {
         let Writer { owner, record_owner, .. } = self.writer;
-        for version in
-            self.snapshot.versions_that_lack_lines(self.snapshot.indexed_numberings()?)?
-        {
+        for version in self.snapshot.faulty_versions(self.snapshot.indexed_numberings()?)? {
             let author = if owner.owns(&version.revision) { owner.as_str() } else { record_owner };
             for numbers in &version.missing {
                 let count = numbers.end - numbers.start;

@@ -197,6 +197,7 @@ fn summarize(
             problems,
         );
     };
+    problems.extend(versions.problems());
     let current = versions.current();
     let basis = match streams.iter().find(|(stream, _)| current.generations == [(*stream).clone()])
     {

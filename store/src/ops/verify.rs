@@ -118,12 +118,13 @@ fn check_snapshot(snapshot: &Snapshot<'_>) -> Result<Checked> {
     let numberings =
         sessions.iter().map(|(stream, (thread, numbering))| (*stream, thread.as_str(), numbering));
     let lacking =
-        set_aside(snapshot.versions_that_lack_lines(numberings), "tombstones", &mut report.faults)?;
+        set_aside(snapshot.faulty_versions(numberings), "tombstones", &mut report.faults)?;
     for version in lacking.unwrap_or_default() {
         to_repair.insert(version.stream().clone());
-        report.faults.extend(
-            version.problems.into_iter().filter(|problem| problem.code == Code::MissingLines),
-        );
+        // Damage has been named line by line, and a line of a later version is no fault.
+        let is_new =
+            |problem: &Problem| !matches!(problem.code, Code::CorruptJournal | Code::LaterVersion);
+        report.faults.extend(version.problems.into_iter().filter(is_new));
     }
     report.faults.extend(conflict_copies(snapshot)?);
     report.ok = report.faults.is_empty();

@@ -29,10 +29,8 @@ impl Snapshot<'_> {
     pub fn all_problems(&self) -> Result<Vec<Problem>> {
         let mut problems = self.general_problems()?;
         add_new_subjects(self.damaged_journals()?, &mut problems);
-        for version in self.versions_that_lack_lines(self.indexed_numberings()?)? {
-            problems.extend(
-                version.problems.into_iter().filter(|problem| problem.code == Code::MissingLines),
-            );
+        for version in self.faulty_versions(self.indexed_numberings()?)? {
+            add_new_subjects(version.problems, &mut problems);
         }
         Ok(problems)
     }
@@ -54,8 +52,8 @@ impl Snapshot<'_> {
         }))
     }
 
-    /// The versions that skip a line for no known reason. `numberings` tell which are worth reading.
-    pub fn versions_that_lack_lines<'n>(
+    /// The versions that have problems, of the sessions in which `numberings` skip a line.
+    pub fn faulty_versions<'n>(
         &self,
         numberings: impl IntoIterator<Item = (&'n StreamId, &'n str, &'n Numbering)>,
     ) -> Result<Vec<Version>> {
@@ -72,7 +70,7 @@ impl Snapshot<'_> {
         let mut lacking = Vec::new();
         for session in doubtful.into_iter().filter_map(Session::from_thread) {
             let versions = self.versions(&session)?.into_iter().flatten();
-            lacking.extend(versions.filter(|version| !version.missing.is_empty()));
+            lacking.extend(versions.filter(|version| !version.problems.is_empty()));
         }
         Ok(lacking)
     }

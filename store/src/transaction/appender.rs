@@ -53,7 +53,7 @@ impl Transaction<'_> {
 
     /// Cuts the tail off `journal`, and puts `kept`, all or part of it, in quarantine.
     pub fn cut_tail(&self, lock: &StreamLock, journal: &Journal, kept: &[u8]) -> Result<()> {
-        self.quarantine_lines(&lock.stream, kept)?;
+        self.quarantine_tail(&lock.stream, journal.end, kept)?;
         self.storage().disk.open_to_append(journal.path())?.truncate(journal.end)?;
         self.unsynced.add(journal.path());
         Ok(())
@@ -105,7 +105,11 @@ impl Appender<'_> {
         if !self.tail.is_empty() {
             // Most often it is the start of the very line that is written now.
             if !self.buffer.starts_with(&self.tail) {
-                self.transaction.quarantine_lines(&self.lock.stream, &self.tail)?;
+                self.transaction.quarantine_tail(
+                    &self.lock.stream,
+                    self.good_length,
+                    &self.tail,
+                )?;
             }
             self.file.truncate(self.good_length)?;
             self.tail.clear();

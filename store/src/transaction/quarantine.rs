@@ -6,13 +6,17 @@ use turnrecord_core::turn::journal::is_blank;
 use turnrecord_core::{Digest, Hasher, Result, StreamId, error};
 
 use super::Transaction;
-use crate::fs::{create_folder, not_regular};
+use crate::fs::{create_folder, files_in, not_regular};
 use crate::storage::{Journal, NewFile};
 
 /// A file is named for its content, so that keeping the same thing twice makes one file, and no
 /// file ever takes the place of another.
 fn file_name(why: &str, content: Digest) -> String {
     format!("{why}-{:.16}.jsonl", content.to_string())
+}
+
+fn tail_at(offset: u64) -> String {
+    format!("tail-at-{offset}")
 }
 
 fn digest_of(journal: &Journal) -> Result<Digest> {
@@ -54,10 +58,34 @@ impl Transaction<'_> {
 
     /// Keeps damaged or unfinished lines of `stream`.
     pub(super) fn quarantine_lines(&self, stream: &StreamId, bytes: &[u8]) -> Result<()> {
+        self.quarantine_bytes(stream, "lines", bytes)
+    }
+
+    /// Keeps a tail that is about to be cut off `stream` at `offset`.
+    pub(super) fn quarantine_tail(
+        &self,
+        stream: &StreamId,
+        offset: u64,
+        bytes: &[u8],
+    ) -> Result<()> {
+        self.quarantine_bytes(stream, &tail_at(offset), bytes)
+    }
+
+    /// Whether a tail was cut off `stream` at `offset`. A replica may have the turn that it was.
+    pub fn has_cut_tail_at(&self, stream: &StreamId, offset: u64) -> Result<bool> {
+        let start = format!("{}-", tail_at(offset));
+        let files = files_in(&self.quarantine_of(stream)?)?;
+        Ok(files
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str())
+            .any(|name| name.starts_with(&start)))
+    }
+
+    fn quarantine_bytes(&self, stream: &StreamId, why: &str, bytes: &[u8]) -> Result<()> {
         if is_blank(bytes) {
             return Ok(());
         }
-        self.quarantine_as(stream, &file_name("lines", Digest::of(bytes)), |file| file.write(bytes))
+        self.quarantine_as(stream, &file_name(why, Digest::of(bytes)), |file| file.write(bytes))
     }
 
     /// Keeps all of a damaged `journal`.

@@ -1,5 +1,6 @@
 //! Merges two copies of one stream.
 
+use turnrecord_core::plan::repair::Insertion;
 use turnrecord_core::plan::sync::{self, Decision, Rules, Side, Step};
 use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::turn::journal::{Entry, Lines};
@@ -71,6 +72,11 @@ pub fn merge(
                 damaged_tails.retain(|(side, _)| *side != to);
             }
             (Step::Quarantine, [Some(ours), Some(theirs)]) => {
+                let is_own = rules.insertion(Side::Local, stream) == Insertion::NewGeneration;
+                if is_own && part_from_lost_tail(sides[0].transaction, stream, shared)? {
+                    merged.made_generation = true;
+                    return Ok(());
+                }
                 merged.was_quarantined = true;
                 return Err(sides[0].transaction.quarantine_diverged(
                     stream,
@@ -91,6 +97,27 @@ pub fn merge(
             (Step::Nothing | Step::Quarantine, _) => {}
         }
         return damaged_tails.first().map_or(Ok(()), |(_, copy)| Err(copy.damage(copy.end)));
+    }
+}
+
+/// Where our own stream parts from a copy just where a damaged last line was cut off it, the copy
+/// has the turn that we lost. Our stream then goes on as a new generation, beside which that copy
+/// is an older one and no conflict. Returns whether that was so.
+fn part_from_lost_tail(
+    transaction: &Transaction<'_>,
+    stream: &StreamId,
+    shared: u64,
+) -> Result<bool> {
+    let lock = transaction.storage().lock_stream(stream)?;
+    let Some(journal) = transaction.storage().journal(stream)? else { return Ok(false) };
+    let mut lines = journal.lines();
+    lines.skip(shared)?;
+    match lines.next()? {
+        Some(line) if transaction.has_cut_tail_at(stream, line.offset)? => {
+            transaction.rewrite_as_next_generation(lock, &journal, |_| Ok(true))?;
+            Ok(true)
+        }
+        _ => Ok(false),
     }
 }
 
