@@ -29,32 +29,39 @@ fn report<T: Serialize>(call: impl FnOnce() -> Result<T>) -> napi::Result<String
     guard(|| call().map(|report| turnrecord_core::json::to_text(&report)))
 }
 
+/// The library's version.
 #[napi]
 pub const VERSION: &str = turnrecord_core::VERSION;
 
+/// How deep a JSON value may nest.
 #[napi]
 pub const MAX_DEPTH: u32 = turnrecord_core::json::MAX_DEPTH as u32;
 
+/// The family of an error code, which chooses the error's class.
 #[napi]
 pub fn error_family(code: String) -> &'static str {
     Code::family_of(&code)
 }
 
+/// The canonical form of any JSON value.
 #[napi]
 pub fn canonical_json(value: String) -> napi::Result<String> {
     guard(|| canonical::to_string(&Json::parse(&value)?))
 }
 
+/// The canonical form of a turn without its `id` and `sig`.
 #[napi]
 pub fn core_string(turn: String) -> napi::Result<String> {
     guard(|| turn::core_bytes(&Json::parse(&turn)?).map(canonical::into_text))
 }
 
+/// The id that a turn's content gives it.
 #[napi]
 pub fn turn_id(turn: String) -> napi::Result<String> {
     guard(|| Ok(turn::turn_id(&Json::parse(&turn)?)?.to_text()))
 }
 
+/// The turn with its id and, given a `seed`, an envelope signature.
 #[napi]
 pub fn finish_turn(turn: String, seed: Option<Buffer>) -> napi::Result<String> {
     report(|| {
@@ -65,6 +72,7 @@ pub fn finish_turn(turn: String, seed: Option<Buffer>) -> napi::Result<String> {
     })
 }
 
+/// A report on a turn. One that cannot be read is reported too, and is no error.
 #[napi]
 pub fn verify_turn(turn: String) -> napi::Result<String> {
     report(|| {
@@ -73,16 +81,19 @@ pub fn verify_turn(turn: String) -> napi::Result<String> {
     })
 }
 
+/// Checks that a turn agrees with its signed payload. False where it has none.
 #[napi]
 pub fn check_consistency(turn: String) -> napi::Result<bool> {
     guard(|| turn::soundness::check_consistency(&Json::parse(&turn)?))
 }
 
+/// The SHA-256 of `data`, in hex.
 #[napi]
 pub fn sha256_hex(data: &[u8]) -> String {
     Digest::of(data).to_string()
 }
 
+/// `verified`, `unverified` or `failed`.
 #[napi]
 pub fn verify_signature(
     did: String,
@@ -92,76 +103,91 @@ pub fn verify_signature(
     guard(|| Ok(keys::verify_signature(&did, payload, &signature).name()))
 }
 
+/// A new 32-byte seed, from the operating system's randomness.
 #[napi]
 pub fn generate_seed() -> napi::Result<Buffer> {
     guard(|| Ok(turnrecord_store::generate_key()?.seed().to_vec().into()))
 }
 
+/// A seed's did:key.
 #[napi]
 pub fn did_from_seed(seed: &[u8]) -> napi::Result<String> {
     guard(|| Ok(SigningKey::from_seed(seed)?.did().to_owned()))
 }
 
+/// The signature of `payload`, in unpadded base64.
 #[napi]
 pub fn sign(seed: &[u8], payload: &[u8]) -> napi::Result<String> {
     guard(|| Ok(SigningKey::from_seed(seed)?.sign(payload)))
 }
 
+/// The did:key of a 32-byte public key.
 #[napi]
 pub fn did_from_public_key(key: &[u8]) -> napi::Result<String> {
     guard(|| Ok(DidKey::from_public_key(key)?.to_string()))
 }
 
+/// The 32-byte public key in a did:key.
 #[napi]
 pub fn public_key_from_did(did: String) -> napi::Result<Buffer> {
     guard(|| Ok(did.parse::<DidKey>()?.public_key().to_vec().into()))
 }
 
+/// The did:aw of a did:key.
 #[napi]
 pub fn stable_id_from_did(did: String) -> napi::Result<String> {
     guard(|| Ok(did.parse::<DidKey>()?.stable_id()))
 }
 
+/// The columns of an aweb row that a projection reads.
 #[napi]
 pub fn aweb_columns() -> Vec<&'static str> {
     aweb::COLUMNS.to_vec()
 }
 
+/// Whether a sender's signature covers the field `key`.
 #[napi]
 pub fn aweb_is_signed_field(key: String) -> bool {
     aweb::is_signed_field(&key)
 }
 
+/// The turn for a row, and the objects that it refers to.
 #[napi]
 pub fn aweb_project(row: String, kind: Option<String>) -> napi::Result<String> {
     report(|| aweb::project(&Json::parse(&row)?, kind.as_deref().map(str::parse).transpose()?))
 }
 
+/// The row that a turn came from. `envelope` is the object of an encrypted message.
 #[napi]
 pub fn aweb_unproject(turn: String, envelope: Option<Buffer>) -> napi::Result<String> {
     report(|| aweb::unproject(&Json::parse(&turn)?, envelope.as_deref()))
 }
 
+/// The verification status that aweb gives a row.
 #[napi]
 pub fn aweb_status(row: String) -> napi::Result<&'static str> {
     guard(|| Ok(aweb::row_verdict(&Json::parse(&row)?).status.name()))
 }
 
+/// The bytes that a sender signs, from a message's fields.
 #[napi]
 pub fn aweb_payload(fields: String) -> napi::Result<Buffer> {
     guard(|| Ok(aweb::canonical_payload(&Json::parse(&fields)?)?.into()))
 }
 
+/// The turn for an entry of `account`'s comm log.
 #[napi]
 pub fn project_comm_log(entry: String, account: String) -> napi::Result<String> {
     report(|| awlog::project_comm(&Json::parse(&entry)?, &account))
 }
 
+/// The comm log entry that a turn came from.
 #[napi]
 pub fn unproject_comm_log(turn: String) -> napi::Result<String> {
     report(|| awlog::unproject_comm(&Json::parse(&turn)?))
 }
 
+/// The turn for an entry of an interaction log.
 #[napi]
 pub fn project_interaction_log(
     entry: String,
@@ -171,11 +197,13 @@ pub fn project_interaction_log(
     report(|| awlog::project_interaction(&Json::parse(&entry)?, &account, workspace.as_deref()))
 }
 
+/// The interaction log entry that a turn came from.
 #[napi]
 pub fn unproject_interaction_log(turn: String) -> napi::Result<String> {
     report(|| awlog::unproject_interaction(&Json::parse(&turn)?))
 }
 
+/// A c2c message as c2c writes it, followed by the members of `legacy`.
 #[napi(js_name = "c2cSerialize")]
 pub fn c2c_serialize(message: String, legacy: Option<String>) -> napi::Result<String> {
     guard(|| {
@@ -183,21 +211,25 @@ pub fn c2c_serialize(message: String, legacy: Option<String>) -> napi::Result<St
     })
 }
 
+/// What a c2c command printed, as `{messages, skipped, errors}`.
 #[napi(js_name = "c2cRead")]
 pub fn c2c_read(output: &[u8]) -> napi::Result<String> {
     report(|| Ok(c2c::read(output)))
 }
 
+/// The turn for a c2c message.
 #[napi(js_name = "c2cProject")]
 pub fn c2c_project(message: String) -> napi::Result<String> {
     report(|| c2c::project(&Message::parse(&message)?))
 }
 
+/// The c2c message that a turn came from.
 #[napi(js_name = "c2cUnproject")]
 pub fn c2c_unproject(turn: String) -> napi::Result<String> {
     report(|| c2c::unproject(&Json::parse(&turn)?))
 }
 
+/// How two copies of a stream stand: `{action, shared}`.
 #[napi]
 pub fn merge_decide(local: String, foreign: String) -> napi::Result<String> {
     report(|| {
@@ -205,6 +237,7 @@ pub fn merge_decide(local: String, foreign: String) -> napi::Result<String> {
     })
 }
 
+/// The record that an object of streams amounts to: `{visible, hidden, rejected}`.
 #[napi]
 pub fn merge_effective(streams: String, record_owner: Option<String>) -> napi::Result<String> {
     let authority = Authority::of_record_owner(record_owner.as_deref());
@@ -222,6 +255,7 @@ pub fn claim_of(turn: String) -> napi::Result<String> {
     report(|| Ok(Turn::parse(turn.as_bytes()).ok().as_ref().and_then(Claim::of)))
 }
 
+/// Whether `authority` lets a tombstone by `author` hide a turn from `speaker`.
 #[napi]
 pub fn honours(authority: String, author: String, speaker: String) -> napi::Result<bool> {
     guard(|| {
@@ -231,31 +265,37 @@ pub fn honours(authority: String, author: String, speaker: String) -> napi::Resu
     })
 }
 
+/// A journal's lines, checked for syntax but not for ids.
 #[napi]
 pub fn frame_journal(bytes: Buffer) -> napi::Result<String> {
     report(|| turnrecord::compat::store::frame(&bytes))
 }
 
+/// The owner that a stream's id names.
 #[napi]
 pub fn stream_owner(stream: String) -> napi::Result<String> {
     guard(|| Ok(stream.parse::<StreamId>()?.owner().to_owned()))
 }
 
+/// The patterns in the text of an ignore file.
 #[napi]
 pub fn ignore_patterns(text: String) -> Vec<String> {
     ignore::patterns(&text)
 }
 
+/// The source name of each harness.
 #[napi]
 pub fn sources() -> Vec<&'static str> {
     harness::HARNESSES.map(|harness| harness.source()).into()
 }
 
+/// The session id that a transcript's path gives, if any.
 #[napi]
 pub fn session_id(source: String, path: String) -> napi::Result<Option<String>> {
     guard(|| Ok(formats::session_id_of_path(harness::named(&source)?, &path)))
 }
 
+/// All the text in a transcript. An unknown `source` has none.
 #[napi]
 pub fn excerpts(source: String, transcript: &[u8]) -> napi::Result<String> {
     report(|| {
@@ -265,6 +305,7 @@ pub fn excerpts(source: String, transcript: &[u8]) -> napi::Result<String> {
     })
 }
 
+/// A transcript's last timestamp and its count of lines: `{ts, events}`.
 #[napi]
 pub fn survey(transcript: &[u8]) -> napi::Result<String> {
     report(|| {
@@ -273,6 +314,7 @@ pub fn survey(transcript: &[u8]) -> napi::Result<String> {
     })
 }
 
+/// Runs the command, and returns its exit code.
 #[napi]
 pub fn run(arguments: Vec<String>, launcher: Vec<String>) -> u8 {
     turnrecord_cli::run(

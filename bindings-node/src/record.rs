@@ -39,7 +39,9 @@ fn perform(
 /// A reply's body, and its problems as JSON text.
 #[napi(object)]
 pub struct NativeReply {
+    /// JSON text or, for a transcript, its bytes.
     pub body: Buffer,
+    /// An array of what the call had to pass over.
     pub problems: String,
 }
 
@@ -49,28 +51,33 @@ impl From<Reply> for NativeReply {
     }
 }
 
+/// A handle on a background call, to watch or cancel it.
 #[napi]
 #[derive(Default)]
 pub struct NativeJob(Arc<Progress>);
 
 #[napi]
 impl NativeJob {
+    /// A handle for one call of [`NativeRecord::start`].
     #[napi(constructor)]
     pub fn new() -> Self {
         Self::default()
     }
 
+    /// Asks the call to stop.
     #[napi]
     pub fn cancel(&self) {
         self.0.cancel();
     }
 
+    /// How far the call is: `{stage, done, total}`.
     #[napi]
     pub fn progress(&self) -> napi::Result<String> {
         report(|| Ok(self.0.stage()))
     }
 }
 
+/// A call that runs on Node's thread pool.
 pub struct Background(Box<dyn Fn() -> Result<Reply> + Send>);
 
 impl Task for Background {
@@ -86,16 +93,19 @@ impl Task for Background {
     }
 }
 
+/// A record on disk.
 #[napi]
 pub struct NativeRecord(Record);
 
 #[napi]
 impl NativeRecord {
+    /// Touches nothing yet. A missing `root` or `owner` is chosen as the command chooses it.
     #[napi(constructor)]
     pub fn new(root: Option<String>, owner: Option<String>) -> napi::Result<Self> {
         guard(|| turnrecord::open(root.as_deref().map(Path::new), owner.as_deref()).map(Self))
     }
 
+    /// The same record, with another owner and other limits on waiting for its lock.
     #[napi]
     pub fn adjusted(&self, owner: Option<String>, timeout_ms: u32, stale_ms: u32) -> Self {
         let [timeout, stale_after] =
@@ -108,6 +118,7 @@ impl NativeRecord {
         )
     }
 
+    /// Makes the call `name` on this thread.
     #[napi]
     pub fn call(
         &self,
@@ -122,6 +133,7 @@ impl NativeRecord {
         })
     }
 
+    /// Makes the call `name` in the background.
     #[napi]
     pub fn start(
         &self,
@@ -137,6 +149,7 @@ impl NativeRecord {
         })))
     }
 
+    /// The turns of the call `name`: `read_stream` or `thread`.
     #[napi]
     pub fn iterate(&self, name: String, subject: String) -> napi::Result<NativeTurns> {
         guard(|| {
@@ -145,22 +158,26 @@ impl NativeRecord {
         })
     }
 
+    /// Stores an object, and gives its reference.
     #[napi]
     pub fn put_object(&self, data: &[u8]) -> napi::Result<String> {
         guard(|| Ok(self.0.put_object(data)?.to_string()))
     }
 
+    /// An object's bytes, checked against its reference.
     #[napi]
     pub fn get_object(&self, reference: String) -> napi::Result<Buffer> {
         guard(|| self.0.get_object(reference.parse()?).map(Buffer::from))
     }
 }
 
+/// Turns that are read one at a time.
 #[napi]
 pub struct NativeTurns(Option<calls::Turns>);
 
 #[napi]
 impl NativeTurns {
+    /// The next turn's JSON text, or null at the end.
     #[napi]
     pub fn read(&mut self) -> napi::Result<Option<String>> {
         guard(|| self.0.as_mut().and_then(Iterator::next).transpose())
@@ -173,22 +190,26 @@ impl NativeTurns {
     }
 }
 
+/// Compiled ignore patterns.
 #[napi]
 pub struct NativeIgnore(Ignore);
 
 #[napi]
 impl NativeIgnore {
+    /// Compiles `patterns`.
     #[napi(constructor)]
     pub fn new(patterns: Vec<String>) -> napi::Result<Self> {
         guard(|| Environment::default().compile_ignore(patterns).map(Self))
     }
 
+    /// Whether a pattern matches `path` or one of `names`.
     #[napi]
     pub fn ignores(&self, path: String, names: Vec<String>) -> bool {
         self.0.ignores(&path, names.iter().map(String::as_str))
     }
 }
 
+/// The folders that exist where `source` keeps its transcripts.
 #[napi]
 pub fn default_roots(source: String, home: Option<String>) -> napi::Result<String> {
     report(|| {
@@ -202,6 +223,7 @@ pub fn default_roots(source: String, home: Option<String>) -> napi::Result<Strin
     })
 }
 
+/// The paths of `source`'s transcripts under `roots`.
 #[napi]
 pub fn list_files(source: String, roots: Vec<String>) -> napi::Result<String> {
     let roots: Vec<_> = roots

@@ -116,7 +116,10 @@ export class Record {
     return perform(this.#native, { name: "sessions", input: options(filters) });
   }
 
-  async sessionsAsync(filters?: T.SessionFilters, control?: T.Control): Promise<T.Results<T.Session>> {
+  async sessionsAsync(
+    filters?: T.SessionFilters,
+    control?: T.Control,
+  ): Promise<T.Results<T.Session>> {
     return performAsync(this.#native, { name: "sessions", input: options(filters) }, control);
   }
 

@@ -1,3 +1,5 @@
+//! The `turn-record` executable.
+
 /// Spares a short run most of its page faults. The libraries keep their host's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
