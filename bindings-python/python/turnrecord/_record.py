@@ -53,8 +53,9 @@ class Record:
     """A record on disk. It is safe to share between threads, and to use after a fork.
 
     Reports are dicts with the fields of the command's `--json`. Every call lets other threads
-    run and heeds Ctrl-C. A read that has to pass over damage says so: `thread` and `restore` raise,
-    and the others give an `IncompleteWarning`. A null `root` or `owner` is chosen as the command chooses it.
+    run and heeds Ctrl-C. A read that has to pass over damage says so: `restore` raises, `thread`
+    raises after its sound turns, and the others give an `IncompleteWarning`. A null `root` or
+    `owner` is chosen as the command chooses it.
     """
 
     def __init__(self, root: PathLike | None = None, owner: str | None = None) -> None:
@@ -79,7 +80,9 @@ class Record:
     def _report(
         self, name: str, subject: PathLike = "", progress: Progress | None = None, **options: Any
     ) -> Report:
-        return dict(self._call(name, subject, progress, **options))
+        body, problems = self._send(name, subject, progress, options)
+        _warn_of(problems, 3)
+        return dict(json.loads(body))
 
     def _results(
         self, name: str, subject: str, progress: Progress | None, options: dict[str, Any]
@@ -150,9 +153,7 @@ class Record:
         """A thread's visible turns, in order."""
         return self._iterate("thread", thread)
 
-    def search(
-        self, query: str, *, progress: Progress | None = None, **filters: Any
-    ) -> Results:
+    def search(self, query: str, *, progress: Progress | None = None, **filters: Any) -> Results:
         """Hits, best first.
 
         The filters are `kind`, `thread`, `from_`, `role`, `source`, `since`, `before`, `cwd`,
@@ -182,7 +183,8 @@ class Record:
         The other options are `stream` and `cwd`.
         """
         to_files = options.get("output") or options.get("to_harness")
-        body, problems = self._send("restore" if to_files else "transcript", thread, progress, options)
+        name = "restore" if to_files else "transcript"
+        body, problems = self._send(name, thread, progress, options)
         restored = json.loads(body) if to_files else body
         if problems:
             error = StoreError(_messages(problems))
@@ -209,7 +211,9 @@ class Record:
         With `lost`, it accepts the loss of the lines that `verify` finds missing.
         """
         chosen = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        options = _options(thread=thread, matching=matching, lost=lost, reason=reason, dry_run=dry_run)
+        options = _options(
+            thread=thread, matching=matching, lost=lost, reason=reason, dry_run=dry_run
+        )
         return self._report("forget", "", progress, ids=chosen, **options)
 
     def compact(self, *, progress: Progress | None = None) -> Report:
