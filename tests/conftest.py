@@ -1,7 +1,9 @@
 """Scratch machines. No test sees the real home, environment or service manager."""
 
+import contextlib
 import json
 import os
+import pty
 import shutil
 import subprocess
 import time
@@ -88,6 +90,27 @@ class Machine:
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
         return subprocess.Popen([*self.command, *map(str, words)], env=self.env, **options)
 
+    def on_terminal(self, *words, **variables):
+        """What a terminal gets from both of the command's outputs."""
+        ours, theirs = pty.openpty()
+        process = subprocess.Popen(
+            [*self.command, *map(str, words)],
+            env={**self.env, "TERM": "xterm", **variables},
+            cwd=self.home,
+            stdin=subprocess.DEVNULL,
+            stdout=theirs,
+            stderr=theirs,
+        )
+        os.close(theirs)
+        output = b""
+        # Linux reports the end of a terminal's output as an error.
+        with contextlib.suppress(OSError):
+            while chunk := os.read(ours, 1 << 16):
+                output += chunk
+        process.wait()
+        os.close(ours)
+        return output.decode().replace("\r\n", "\n")
+
     def find(self, query):
         return sorted(hit["snip"] for hit in self.json("recall", "--limit", 10**6, query))
 
@@ -125,3 +148,15 @@ def desk(tmp_path, monkeypatch):
 @pytest.fixture
 def laptop(tmp_path):
     return Machine(tmp_path / "laptop", "laptop")
+
+
+@pytest.fixture
+def damaged(desk):
+    """A machine whose session `s` has lost the second of three lines, with no transcript left."""
+    transcript = desk.say("word one", "word two", "word three")
+    desk.run("capture", "--no-index")
+    transcript.unlink()
+    journal = desk.root / "streams/desk~cc.s/journal.jsonl"
+    first, second, third = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(first + b"#" * (len(second) - 1) + b"\n" + third)
+    return desk

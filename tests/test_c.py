@@ -16,11 +16,10 @@ def test_the_header_compiles(compiler):
     assert subprocess.run([*compiler, *STRICT, "-fsyntax-only", HEADER]).returncode == 0
 
 
-def test_the_contract_holds_under_valgrind(desk, tmp_path):
+def run_under_valgrind(name, machine, folder):
     link = [f"-L{BUILT}", f"-Wl,-rpath,{BUILT}", "-lturnrecord", "-pthread"]
-    subprocess.check_call(
-        ["cc", "-std=c99", *STRICT, CHECKOUT / "tests/c/api.c", *link, "-o", tmp_path / "api"]
-    )
+    source = CHECKOUT / f"tests/c/{name}.c"
+    subprocess.check_call(["cc", "-std=c99", *STRICT, source, *link, "-o", folder / name])
     checks = [
         "-q",
         "--error-exitcode=9",
@@ -28,7 +27,15 @@ def test_the_contract_holds_under_valgrind(desk, tmp_path):
         "--errors-for-leak-kinds=definite,indirect",
     ]
     valgrind = [program("valgrind"), *checks] if sys.platform == "linux" else []
-    assert desk.with_sample().execute([*valgrind, tmp_path / "api"]).stdout == "ok\n"
+    return machine.execute([*valgrind, folder / name]).stdout
+
+
+def test_the_contract_holds_under_valgrind(desk, tmp_path):
+    assert run_under_valgrind("api", desk.with_sample(), tmp_path) == "ok\n"
+
+
+def test_a_read_of_a_damaged_record_gives_what_is_sound_and_says_so(damaged, tmp_path):
+    assert run_under_valgrind("damage", damaged, tmp_path) == "ok\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads ELF")

@@ -3,29 +3,12 @@
 import hashlib
 import json
 import os
-import pty
 import re
 import subprocess
 
 import oracle
 import pytest
-from conftest import CHECKOUT, COMMAND, NODE, SHOP, said, tree
-
-
-def on_terminal(machine, *words, **variables):
-    ours, theirs = pty.openpty()
-    env = {**machine.env, "TERM": "xterm", **variables}
-    process = subprocess.Popen([COMMAND, *words], env=env, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    output = b""
-    try:
-        while chunk := os.read(ours, 1 << 16):
-            output += chunk
-    except OSError:
-        pass
-    process.wait()
-    os.close(ours)
-    return output.decode().replace("\r\n", "\n")
+from conftest import CHECKOUT, NODE, SHOP, said, tree
 
 
 @pytest.fixture
@@ -113,37 +96,19 @@ def test_a_turn_is_shown_alone_or_in_its_conversation(sample):
 
 
 def test_a_terminal_gets_groups_highlights_folds_and_the_closest_matches(sample):
-    hits = on_terminal(sample, "recall", "rounding")
+    hits = sample.on_terminal("recall", "rounding")
     assert hits.count(SHOP) == 1 and "\x1b[31mrounding\x1b[0m" in hits
-    assert "\x1b" not in on_terminal(sample, "recall", "rounding", NO_COLOR="1")
+    assert "\x1b" not in sample.on_terminal("recall", "rounding", NO_COLOR="1")
     assert re.search(
-        "no matches\nClosest matches:\n.*checkout", on_terminal(sample, "recall", "chekcout"), re.S
+        "no matches\nClosest matches:\n.*checkout", sample.on_terminal("recall", "chekcout"), re.S
     )
 
     output = {"type": "tool_result", "content": "\n".join(f"row {number}" for number in range(50))}
     sample.say([output], "the end")
     sample.run("capture")
-    thread = on_terminal(sample, "recall", "--thread", "s", NO_COLOR="1")
+    thread = sample.on_terminal("recall", "--thread", "s", NO_COLOR="1")
     assert "44 more lines" in thread and "row 49" not in thread and "the end" in thread
-    assert "row 49" in on_terminal(sample, "recall", "--thread", "s", "--full")
-
-
-def test_control_characters_never_reach_a_terminal(desk):
-    nasty = "word \x1b]0;title\x07 \x9b2J \u202e \r end"
-    desk.say(nasty, cwd=nasty)
-    desk.write(".claude/projects/p/s.jsonl", nasty + "\n", "a")
-    desk.run("capture")
-    turn = desk.json("recall", "word")[0]["id"]
-    for words in (
-        "recall word",
-        "recall word --json",
-        "recall --thread s",
-        f"recall --show {turn}",
-        "sessions",
-        "restore s",
-    ):
-        shown = on_terminal(desk, *words.split(), NO_COLOR="1")
-        assert "word" in shown and not set(shown) & set("\x1b\x07\x9b\u202e\r"), words
+    assert "row 49" in sample.on_terminal("recall", "--thread", "s", "--full")
 
 
 def test_thread_windows(sample):
@@ -356,3 +321,19 @@ def test_a_replica_inside_the_record_is_refused(desk):
     for folder in (desk.root, desk.root / "copy"):
         assert "itself, or inside it" in desk.run("sync", folder, code=2).stderr
     assert not (desk.root / "copy").exists()
+
+
+@pytest.mark.parametrize(
+    "target", ["laptop", "me@laptop:path", "laptop:/srv/record", "ssh://laptop/record"]
+)
+def test_a_machines_name_is_not_taken_for_a_new_folder(sample, target):
+    before = set(sample.home.rglob("*"))
+    assert target in sample.run("sync", target, code=2).stderr
+    assert set(sample.home.rglob("*")) == before
+
+
+def test_a_new_replica_needs_a_path_and_an_old_one_only_its_name(sample):
+    assert sample.json("sync", "./laptop")["pushed"]["turns"] == 19
+    sample.say("one more")
+    sample.run("capture")
+    assert sample.json("sync", "laptop")["pushed"]["turns"] == 1

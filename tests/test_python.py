@@ -201,7 +201,15 @@ def test_other_threads_run_during_a_batch():
     assert max(seen) - min(seen) > len(seen)
 
 
-def test_ctrl_c_or_a_callback_stops_a_long_capture(desk, record):
+@pytest.fixture
+def heeding_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_or_a_callback_stops_a_long_capture(desk, record, heeding_ctrl_c):
     lines = 200_000
     desk.write(".claude/projects/p/s.jsonl", said("word") * lines)
     with pytest.raises(tr.CancelledError):

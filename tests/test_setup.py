@@ -148,6 +148,7 @@ def test_when_enabling_fails_it_says_what_to_run(desk):
 def test_the_names_are_saved(desk):
     desk.run("setup", "--no-hooks", "--no-service", "--owner", "one", "--record-owner", "me")
     assert json.loads((desk.root / "config.json").read_text()) == {
+        "format": 1,
         "owner": "one",
         "record_owner": "me",
     }

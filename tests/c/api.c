@@ -62,6 +62,15 @@ static void null_pointers_are_refused(void) {
     tr_turns_free(NULL);
 }
 
+/* An empty root is most often a variable that was never set. */
+static void an_empty_root_is_refused(void) {
+    tr_record *opened = NULL;
+    tr_buffer error;
+    assert(tr_record_open("", 0, TEXT("desk"), &opened, &error) == TR_INVALID_ARGUMENT);
+    assert(opened == NULL && strstr(error.data, "the root is empty"));
+    tr_buffer_free(&error);
+}
+
 /* Each input ends where its allocation does, so valgrind sees any read past it. */
 static void inputs_need_no_terminator(void) {
     for (size_t length = 2; length < 80; length++) {
@@ -133,6 +142,7 @@ int main(void) {
     assert(tr_record_open(NULL, 0, TEXT("desk"), &record, NULL) == TR_OK);
     bad_input_is_a_status();
     null_pointers_are_refused();
+    an_empty_root_is_refused();
     inputs_need_no_terminator();
     a_record_lives_its_whole_life();
     for (int i = 0; i < 3; i++) assert(!pthread_create(&threads[i], NULL, append_and_search, NULL));

@@ -1,9 +1,8 @@
 // What is particular to the Node package.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
@@ -12,22 +11,10 @@ import { captureAwLogs } from "turnrecord/capture-aw";
 import { captureAllSessions } from "turnrecord/capture-cc";
 import { loadIgnore } from "turnrecord/ignore";
 import { RecordIndex, resolveTurn } from "turnrecord/index-db";
+import { scratch } from "./scratch.mjs";
 
 const require = createRequire(import.meta.url);
 const SHOP = "cc:session:5a1e0000-0000-4000-8000-000000000001";
-
-for (const name of Object.keys(process.env)) {
-  if (/^(CLAUDE_CONFIG_DIR|CODEX_HOME|PI_|TURN_RECORD_|XDG_)/.test(name)) delete process.env[name];
-}
-
-/** Makes a copy of the sample home this process's own, and returns a root in it. */
-function scratch(t) {
-  const home = mkdtempSync(join(tmpdir(), "turnrecord-"));
-  t.after(() => rmSync(home, { recursive: true }));
-  cpSync(new URL("../../examples/sample-home", import.meta.url), home, { recursive: true });
-  process.env.HOME = home;
-  return join(home, "record");
-}
 
 function note(text) {
   return {
