@@ -41,6 +41,7 @@ impl Owner {
         format!("{self}~{source}").parse()
     }
 
+    /// Whether `stream` is one that this owner writes.
     pub fn owns(&self, stream: &StreamId) -> bool {
         stream.owner() == self.0
     }
@@ -66,10 +67,12 @@ impl FromStr for Owner {
 pub struct StreamId(String);
 
 impl StreamId {
+    /// The part before `~`: who writes it.
     pub fn owner(&self) -> &str {
         self.halves().0
     }
 
+    /// The part after `~`: what it holds.
     pub fn source(&self) -> &str {
         self.halves().1
     }
@@ -145,6 +148,7 @@ pub fn safe_spelling(text: &str) -> String {
 macro_rules! name_as_text {
     ($($type:ty),+) => {$(
         impl $type {
+            /// The name as text.
             pub fn as_str(&self) -> &str {
                 &self.0
             }

@@ -49,6 +49,9 @@ mod ops;
 
 mod record;
 
+#[cfg(test)]
+mod cache_versions;
+
 pub use config::{Config, Environment, Settings, generate_key};
 pub use fs::{At, real_path, replace_file};
 pub use layout::Layout;

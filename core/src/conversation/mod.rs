@@ -14,8 +14,10 @@
 //!
 //! To get a turn's parts, use [`Content`](crate::harness::Content).
 
-mod parts;
+// Each module uses only those above it.
 mod role;
+
+mod parts;
 pub(crate) mod shapes;
 
 pub use parts::{MAX_SEPARATE_PARTS, Part, Parts};

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::problem::{Problem, set_aside};
 
+/// What every fallible function of the project returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 macro_rules! codes {
@@ -21,6 +22,7 @@ macro_rules! codes {
         }
 
         impl Code {
+            /// Every code.
             pub const ALL: &[Code] = &[$(Code::$variant),+];
 
             /// The name with a closing NUL, for C.
@@ -28,6 +30,7 @@ macro_rules! codes {
                 match self { $(Code::$variant => concat!($name, "\0"),)+ }
             }
 
+            /// The name under which the bindings and `--json` give it.
             pub const fn name(self) -> &'static str {
                 match self { $(Code::$variant => $name,)+ }
             }
@@ -156,10 +159,12 @@ struct Details {
 }
 
 impl Error {
+    /// An error whose `message` names the cause for a person.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self(Box::new(Details { code, message: message.into(), pointer: String::new() }))
     }
 
+    /// The kind of error, for a program.
     pub fn code(&self) -> Code {
         self.0.code
     }

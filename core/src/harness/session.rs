@@ -9,14 +9,18 @@ use crate::{Json, Owner, Result, StreamId, object};
 /// One conversation of one harness.
 #[derive(Clone)]
 pub struct Session {
+    /// The program that wrote its transcript.
     pub harness: &'static dyn Harness,
+    /// The id that the harness gave it.
     pub id: String,
+    /// The name of its thread, such as `cc:session:<id>`.
     pub thread: String,
     /// What follows `~` in the names of its streams, before any revision or generation.
     pub stream_source: String,
 }
 
 impl Session {
+    /// The session that `harness` calls `id`.
     pub fn new(harness: &'static dyn Harness, id: &str) -> Self {
         let source = harness.source();
         Self {
@@ -27,6 +31,7 @@ impl Session {
         }
     }
 
+    /// The session that `thread` names, if it names one.
     pub fn from_thread(thread: &str) -> Option<Self> {
         let (source, id) = thread.split_once(":session:")?;
         Some(Self::new(by_source(source)?, id))

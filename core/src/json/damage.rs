@@ -61,10 +61,12 @@ pub struct WholeObjects<'a> {
 }
 
 impl<'a> WholeObjects<'a> {
+    /// What can be read from `text`.
     pub fn of(text: &'a str) -> Self {
         Self { text, offset: 0, unclosed: Unclosed::default() }
     }
 
+    /// Each value that was found, in order.
     pub fn views(self) -> impl Iterator<Item = View<'a>> {
         self.map(View::of_checked_text)
     }

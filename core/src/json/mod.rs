@@ -20,11 +20,16 @@
 //! # Ok::<(), turnrecord_core::Error>(())
 //! ```
 
-pub mod canonical;
-mod damage;
-mod parse;
+// Each module uses only those above it.
 mod spelling;
+
+mod parse;
+
+pub mod canonical;
+
 mod view;
+
+mod damage;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -14,12 +14,19 @@
 //! Names only say where to look, since `.2` may as well be part of a session's id. Content decides,
 //! and it is read through the [`Journals`] trait, so nothing here touches a file.
 
-mod generations;
+// Each module uses only those above it.
 mod names;
+
+mod generations;
+
 mod numbering;
+
 mod outline;
+
 mod version;
+
 mod versions;
+
 mod weave;
 
 use std::collections::BTreeMap;

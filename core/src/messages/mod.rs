@@ -13,8 +13,13 @@
 //! - [`verify`] reports on a whole turn. It tells apart the envelope signature, by whoever recorded
 //!   the turn, and the source signature, by whoever sent the message.
 
-pub mod aweb;
-pub mod awlog;
-pub mod c2c;
+// Each module uses only those above it.
 pub mod rows;
+
+pub mod aweb;
+
+pub mod awlog;
+
+pub mod c2c;
+
 pub mod verify;

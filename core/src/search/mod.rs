@@ -20,11 +20,16 @@
 //! # Ok::<(), turnrecord_core::Error>(())
 //! ```
 
-mod matching;
-mod occurrences;
-mod query;
-mod snippet;
+// Each module uses only those above it.
 mod words;
+
+mod query;
+
+mod occurrences;
+
+mod snippet;
+
+mod matching;
 
 pub use query::{Phrase, Query};
 pub use snippet::{Snippet, excerpt};

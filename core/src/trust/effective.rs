@@ -13,6 +13,7 @@ use crate::{Error, Json, Result, Turn, TurnId, error};
 pub struct Effective<'a> {
     /// Each visible turn once, in order of id.
     pub visible: Vec<Turn<'a>>,
+    /// The turns that a tombstone hides.
     pub hidden: Vec<TurnId>,
     /// Lines that are not sound, each named by stream and position.
     pub rejected: Vec<Error>,

@@ -40,6 +40,7 @@ impl Ignore {
         Ok(Self { patterns, sets })
     }
 
+    /// The patterns as they were written.
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }

@@ -5,11 +5,16 @@
 //! the claims of a record against its [`Authority`]: it alone says what is hidden and what may be
 //! erased. A [`Secret`] finds the turns that hold some text, so that they can be forgotten.
 
+// Each module uses only those above it.
 mod claim;
-mod effective;
-pub mod ignore;
-mod secret;
+
 mod tombstones;
+
+mod effective;
+
+pub mod ignore;
+
+mod secret;
 
 pub use claim::{Claim, TOMBSTONE_SOURCE, is_tombstone_stream, line_key, may_hold_tombstone};
 pub use effective::{Effective, effective, is_better_copy};

@@ -31,6 +31,7 @@ impl Secret {
             .map_err(|_| error!(TooLarge, "the text to forget is too long; give a part of it"))
     }
 
+    /// Whether `bytes` hold it, in any of its spellings.
     pub fn is_in(&self, bytes: &[u8]) -> bool {
         self.0.is_match(bytes)
     }

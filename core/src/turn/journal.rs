@@ -10,6 +10,7 @@ pub const MAX_JOURNAL_LINE: usize = 6 * MAX_TRANSCRIPT_LINE + (1 << 20);
 
 /// A source of lines without their newlines. The store reads files; decisions here stay pure.
 pub trait Lines {
+    /// The next line without its newline, or `None` at the end.
     fn next_line(&mut self) -> Result<Option<&[u8]>>;
 }
 
@@ -22,6 +23,7 @@ impl<T: AsRef<[u8]>> Lines for std::slice::Iter<'_, T> {
 /// One non-blank line of a journal.
 #[derive(Debug)]
 pub enum Entry<'a> {
+    /// A turn whose id fits its content.
     Turn(Turn<'a>),
     /// Kept and merged byte for byte, never interpreted: a later format version, or a turn that
     /// the JS reference made around a lone surrogate.
@@ -33,6 +35,7 @@ pub enum Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// Parses and checks `line`.
     pub fn read(line: &'a [u8]) -> Self {
         match Turn::parse(line) {
             Ok(turn) => Self::Turn(turn),

@@ -1,10 +1,15 @@
 //! Turns: their canonical core, their id, and the line that a journal holds.
 
-pub mod damage;
-pub mod journal;
+// Each module uses only those above it.
 mod kind;
+
 pub mod line;
+
 pub mod soundness;
+
+pub mod damage;
+
+pub mod journal;
 
 use std::cell::Cell;
 use std::io::Write as _;
@@ -75,9 +80,11 @@ pub fn write_line(turn: &Json<'_>, key: Option<&SigningKey>, out: &mut Vec<u8>) 
 /// A turn made ready to append.
 #[derive(Clone, Debug)]
 pub struct Prepared {
+    /// The id that the turn claims.
     pub id: TurnId,
     /// The journal line, newline included.
     pub line: Vec<u8>,
+    /// Its author.
     pub from: String,
     /// The object that must be stored first.
     pub object: Option<ObjectRef>,
@@ -162,22 +169,27 @@ impl<'a> Turn<'a> {
         soundness::sound_id(&json).map(|id| Self { json, id })
     }
 
+    /// Reads a journal line, and checks it as a turn.
     pub fn parse(line: &'a [u8]) -> Result<Self> {
         Self::accept(Json::parse_bytes(line)?)
     }
 
+    /// The hash of its content.
     pub fn id(&self) -> TurnId {
         self.id
     }
 
+    /// All its members.
     pub fn json(&self) -> &Json<'a> {
         &self.json
     }
 
+    /// All its members, to keep.
     pub fn into_json(self) -> Json<'a> {
         self.json
     }
 
+    /// A turn that no longer borrows its line.
     pub fn into_owned(self) -> Turn<'static> {
         Turn { json: self.json.into_owned(), id: self.id }
     }
@@ -189,10 +201,12 @@ impl<'a> Turn<'a> {
         line
     }
 
+    /// Its time, as it was written.
     pub fn ts(&self) -> &str {
         self.json["ts"].as_str().unwrap_or_default()
     }
 
+    /// Its author.
     pub fn from(&self) -> &str {
         self.json["from"].as_str().unwrap_or_default()
     }
@@ -207,18 +221,22 @@ impl<'a> Turn<'a> {
         }
     }
 
+    /// What sort of turn it is.
     pub fn kind(&self) -> Kind<'_> {
         Kind::of(&self.json)
     }
 
+    /// The conversation that it belongs to, if any.
     pub fn thread(&self) -> Option<&str> {
         self.json["thread"].as_str()
     }
 
+    /// Where it came from, as `provenance.source` says.
     pub fn source(&self) -> &str {
         self.json["provenance"]["source"].as_str().unwrap_or_default()
     }
 
+    /// Whether it carries a signature, good or not.
     pub fn is_signed(&self) -> bool {
         self.json.present("sig").is_some()
     }
@@ -233,7 +251,9 @@ impl Serialize for Turn<'_> {
 /// A projected turn, with the objects that must be stored beside it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Projection<'a> {
+    /// The turn.
     pub turn: Turn<'a>,
+    /// The texts that it refers to, which are stored beside it as objects.
     pub objects: Vec<String>,
 }
 

@@ -13,7 +13,7 @@ use crate::fs::{At as _, DRAFT_PREFIX, create_folder, folder_of, open_regular};
 /// A value that is kept in a derived file.
 pub trait Cached: Serialize + DeserializeOwned {
     /// Raise this when the value's layout or meaning changes, and older files are made anew.
-    /// `tests/store/cache_versions.rs` fails when that is forgotten.
+    /// `cache_versions.rs` fails when that is forgotten.
     const VERSION: u64;
 }
 

@@ -175,7 +175,8 @@ impl<'c> Chooser<'c> {
             turns: BTreeMap::new(),
             fragments: BTreeSet::new(),
             other_claims: Vec::new(),
-            report: Forgotten::default(),
+            // A stream that cannot be read may hold a copy of anything.
+            report: Forgotten { problems: snapshot.catalog.problems(), ..Forgotten::default() },
         })
     }
 
@@ -322,9 +323,6 @@ impl<'c> Chooser<'c> {
             |file| file.is_side_file || streams.contains(&file.stream) || is_of_session(file),
             |line, file| forget::in_thread(line, thread, is_of_session(file)),
         )?;
-        self.report
-            .problems
-            .extend(session.iter().flat_map(|session| self.snapshot.left_out_of(session)));
         if self.turns.is_empty() && self.fragments.is_empty() && self.report.problems.is_empty() {
             bail!(NotFound, "no thread {thread}; forget needs its whole name");
         }
@@ -333,7 +331,6 @@ impl<'c> Chooser<'c> {
 
     fn add_matching(&mut self, secret: &Secret) -> Result<()> {
         let storage = &self.snapshot.store.storage;
-        self.report.problems.extend(self.snapshot.catalog.problems());
         let (objects, mut tainted) = (storage.objects()?, HashSet::new());
         let answers = parallel_map(&objects, |object| {
             storage.unchecked_object(*object).map(|bytes| secret.is_in(&bytes))

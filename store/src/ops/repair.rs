@@ -114,7 +114,7 @@ impl Repair<'_> {
         let lock = transaction.storage().lock_stream(stream)?;
         if let Some(journal) = transaction.storage().journal(stream)?.filter(Journal::has_tail) {
             transaction.cut_tail(&lock, &journal, &journal.tail_bytes()?)?;
-            self.done.push(format!("{stream}: moved a torn last line to quarantine"));
+            self.done.push(format!("{stream}: now ends before its last line, which could not be mended and is in quarantine"));
         }
         Ok(())
     }

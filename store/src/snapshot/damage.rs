@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use turnrecord_core::harness::Session;
 use turnrecord_core::lineage::{Numbering, Version};
-use turnrecord_core::{Code, Problem, Result, StreamId, set_aside};
+use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
 use super::Snapshot;
 

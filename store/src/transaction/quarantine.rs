@@ -129,7 +129,8 @@ impl Transaction<'_> {
         }
         Ok(error!(
             Diverged,
-            "non-prefix copies of stream {stream}: they part after {shared} turns; both are quarantined in {}",
+            "non-prefix copies of stream {stream}: they part after {shared} turns; both are quarantined in {}; \
+             if `turn-record verify` finds lines missing here and that copy is to be trusted, sync with --recover",
             self.store.layout.quarantine_of(stream).display()
         ))
     }

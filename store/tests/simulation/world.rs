@@ -300,10 +300,12 @@ impl World {
 
     fn sync(&mut self, who: usize, folder: PathBuf) {
         let (record, may_fail) = self.writable(who);
-        self.expect(
-            may_fail,
-            trouble(record.sync(&folder, false, &progress()).map(|report| report.problems)),
-        );
+        let trouble =
+            trouble(record.sync(&folder, false, &progress()).map(|report| report.problems));
+        // An object that could not be copied is missing, and reported so, until the next sync.
+        let lacks_object = trouble.iter().any(|message| message.starts_with("sha256:"));
+        self.expect(may_fail, trouble);
+        self.has_had_mishap |= lacks_object;
     }
 
     /// A new folder with a copy of a replica's journals and objects.
@@ -346,7 +348,9 @@ impl World {
         // Against what was there before, every answer must be the same or say that it is not whole.
         answers_are_right(|| replica.machine.record.clone(), &before);
         replica.held.clear();
+        // A lost line that comes back takes its old place, so paging starts afresh here.
         replica.pagers.clear();
+        let _ = fs::remove_dir_all(replica.machine.path("record/index/turnrecord/served"));
     }
 
     /// Syncs with a mirror of another replica that a copying tool has not finished.

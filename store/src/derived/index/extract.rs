@@ -128,3 +128,23 @@ fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>, piece: &str) -> Tantivy
     }
     document
 }
+
+/// All that the index would keep of a journal with these `lines`, as text.
+#[cfg(test)]
+pub fn describe_extraction(lines: impl Iterator<Item = String>) -> String {
+    use tantivy::Document as _;
+
+    let (schema, mut summary) = (super::schema::schema(), Summary::default());
+    let mut description = serde_json::to_string(&schema).unwrap();
+    for (line, offset) in lines.zip(0..) {
+        let Reading::Turn(turn, id) = Reading::of(line.trim_end().as_bytes()) else {
+            panic!("not a turn: {line}")
+        };
+        let describe = |document: TantivyDocument| {
+            description += &document.to_json(&schema);
+            Ok(())
+        };
+        index_turn((&turn, id), (0, offset), &mut summary, describe).unwrap();
+    }
+    format!("{description}{summary:?}")
+}

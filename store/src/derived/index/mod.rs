@@ -28,6 +28,8 @@ use std::time::{Duration, Instant};
 
 use turnrecord_core::{Code, Result, StreamId};
 
+#[cfg(test)]
+pub use self::extract::describe_extraction;
 pub use self::manifest::{Manifest, Summary};
 pub use self::query::{Filter, IndexReader, Location, Rank};
 use self::segment_directory::SegmentDirectory;

@@ -1,0 +1,123 @@
+//! Fails when what a cache holds has changed and its version has not.
+//!
+//! A record that an earlier release indexed would then go on giving that release's answers.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+use std::path::Path;
+
+use serde_json::Value;
+use turnrecord_core::lineage::Served;
+use turnrecord_core::search::Words;
+use turnrecord_core::{Digest, Turn, object};
+
+use crate::derived::TombstoneCache;
+use crate::derived::cache::{self, Cached};
+use crate::derived::cursors::Cursors;
+use crate::derived::index::{Manifest, describe_extraction};
+use crate::derived::passes::LastPass;
+use crate::{CaptureOptions, Environment, Progress, Record, Selection, ThreadOptions};
+
+/// Text that meets each rule by which words are split and folded.
+const ODD_TEXT: &str = "Éclair straße ΣΟΦΟΣ 日本語 snake_case a.b/c-d 0x1F 12,5 \
+    9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08 \
+    iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+/// `versions` has the fingerprint of `description` as it was in each version of `T`.
+fn check<T: Cached>(description: &str, versions: &[(u64, &str)]) {
+    let fingerprint = &Digest::of(description.as_bytes()).to_string()[..16];
+    assert!(
+        versions.last() == Some(&(T::VERSION, fingerprint)),
+        "{} has changed: raise its VERSION, and add a row with the fingerprint {fingerprint}",
+        std::any::type_name::<T>()
+    );
+    assert!(versions.is_sorted_by(|earlier, later| earlier.0 < later.0));
+}
+
+/// The fields of `value` in their order and with their types, whatever they hold.
+fn layout_of(value: &Value) -> String {
+    let each = |values: Vec<&Value>| {
+        Vec::from_iter(BTreeSet::from_iter(values.into_iter().map(layout_of))).join("|")
+    };
+    match value {
+        // A map by stream or by path.
+        Value::Object(map) if map.keys().any(|key| key.contains(['~', '/'])) => {
+            format!("map({})", each(map.values().collect()))
+        }
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(name, value)| format!("{name}:{}", layout_of(value)));
+            format!("{{{}}}", Vec::from_iter(fields).join(","))
+        }
+        Value::Array(items) => format!("[{}]", each(items.iter().collect())),
+        Value::Null => "none".to_owned(),
+        Value::Bool(_) => "bool".to_owned(),
+        Value::Number(_) => "number".to_owned(),
+        Value::String(_) => "text".to_owned(),
+    }
+}
+
+fn layout<T: Cached>(value: &T) -> String {
+    layout_of(&serde_json::to_value(value).unwrap())
+}
+
+/// A record of the sample home, in which every cache has been filled.
+fn sample() -> (tempfile::TempDir, Record) {
+    let (root, progress) = (tempfile::tempdir().unwrap(), Progress::default());
+    let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/sample-home");
+    let environment = Environment::fixed([("HOME", home.as_os_str()), ("USER", "me".as_ref())]);
+    let record = Record::open(root.path()).with_owner(Some("desk")).with_environment(environment);
+    assert_eq!(record.capture(&CaptureOptions::default(), &progress).unwrap().failed, []);
+    let thread = "cc:session:5a1e0000-0000-4000-8000-000000000001";
+    let mut turns = record.thread(thread, &ThreadOptions::default(), &progress).unwrap();
+    let first = turns.next().unwrap().unwrap().id().to_string();
+    record.forget(&Selection::Ids(vec![first]).into(), &progress).unwrap();
+    record.thread(thread, &ThreadOptions::default(), &progress).unwrap();
+    (root, record)
+}
+
+fn saved<T: Cached>(record: &Record, name: &str) -> T {
+    cache::load(&record.layout().derived(name)).unwrap()
+}
+
+#[test]
+fn the_index_has_a_new_version_whenever_extraction_changes() {
+    let (_root, record) = sample();
+    let mut description = layout(&saved::<Manifest>(&record, "search/manifest"));
+    for stream in record.streams().unwrap() {
+        // A tombstone has the time at which it was written.
+        if stream.source() != "tombstones" {
+            let lines = record.read_stream(stream.as_str()).unwrap().map(Result::unwrap);
+            description += &describe_extraction(lines);
+        }
+    }
+    let cases = include_str!("../../core/tests/core/transcript-lines.jsonl").lines().map(|case| {
+        let case = serde_json::from_str::<Value>(case).unwrap();
+        let (source, line) = (case["source"].as_str().unwrap(), case["record"].to_string());
+        let turn = object! {
+            "v" => 1, "ts" => "2026-04-01T08:00:00Z", "from" => "desk", "kind" => "session",
+            "body" => object! { "line" => line },
+            "provenance" => object! { "source" => source, "fidelity" => "verbatim" },
+        };
+        String::from_utf8(Turn::finish(turn, None).unwrap().to_line()).unwrap()
+    });
+    description += &describe_extraction(cases);
+    let (mut words, mut word) = (Words::new(ODD_TEXT), String::new());
+    while words.next_into(&mut word).is_some() {
+        write!(description, " {word}").unwrap();
+    }
+    check::<Manifest>(&description, &[(2, "842c4f572c27cef0")]);
+}
+
+#[test]
+fn every_other_cache_has_a_new_version_whenever_its_layout_changes() {
+    let (_root, record) = sample();
+    let tombstones = layout(&saved::<TombstoneCache>(&record, "tombstones"));
+    check::<TombstoneCache>(&tombstones, &[(2, "ac90e2c325e7b1d5")]);
+    check::<Cursors>(
+        &layout(&saved::<Cursors>(&record, "cursors-desk")),
+        &[(2, "f5a789cb43c28453")],
+    );
+    check::<LastPass>(&layout(&LastPass::default()), &[(2, "96791da4cafd3e6e")]);
+    check::<CaptureOptions>(&layout(&CaptureOptions::default()), &[(2, "d1823242f660837d")]);
+    check::<Served>(&layout(&Served::default()), &[(1, "4f53cda18c2baa0c")]);
+}
