@@ -3,7 +3,7 @@
 use std::io::IsTerminal as _;
 use std::path::Path;
 
-use turnrecord_core::{Result, bail, json};
+use turnrecord_core::{Code, Problem, Result, bail, json};
 use turnrecord_store::{At as _, Compacted, ForgetOptions, Forgotten, Selection, Transfer};
 
 use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
@@ -19,10 +19,12 @@ pub fn verify(repair: bool, context: &mut Context) -> Result<Exit> {
         report.faults.iter().try_for_each(|fault| console.line(format_args!("fault: {}", fault.message)))?;
         let checked = [counted(report.streams, "stream"), counted(report.turns, "turn"), counted(report.objects, "object")];
         console.line(format_args!("{}: {}", checked.join(", "), counted(report.faults.len(), "fault")))?;
-        match (report.ok, repair) {
-            (true, _) => Ok(()),
-            (false, false) => console.line("`turn-record sync` mends from a sound replica, and `verify --repair` from transcripts."),
-            (false, true) => console.line("What is left needs a sound replica: `turn-record sync DIR`, with --recover if you trust it."),
+        // These name their own remedies.
+        let is_damage = |fault: &Problem| !matches!(fault.code, Code::MissingLines | Code::LaterFormat);
+        match (report.faults.iter().any(is_damage), repair) {
+            (false, _) => Ok(()),
+            (true, false) => console.line("`turn-record sync` mends from a sound replica, and `verify --repair` from transcripts."),
+            (true, true) => console.line("What is left needs a sound replica: `turn-record sync DIR`, with --recover if you trust it."),
         }
     })?;
     Ok(Exit::success_if(report.ok))
@@ -80,6 +82,10 @@ fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> {
     }
     let (turns, tombstones) =
         (counted(report.turns.len(), "turn"), counted(report.tombstones, "tombstone"));
+    if !report.lost.is_empty() {
+        let verb = if report.dry_run { "would accept" } else { "accepted" };
+        return console.line(format_args!("{verb} the loss, with {tombstones}"));
+    }
     if report.dry_run {
         return console.line(format_args!("would forget {turns}, with {tombstones}"));
     }

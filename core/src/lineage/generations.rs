@@ -13,10 +13,11 @@ use crate::{Digest, Json, Result, StreamId, Turn, set_aside};
 /// Whether `new` holds each turn of `old` that `is_excused` does not excuse.
 ///
 /// A damaged line cannot be compared. It is covered if its id survives and is in `new` or named by
-/// a tombstone, or if `new` goes on beyond it. A copy that stops short of it does not cover it.
+/// a tombstone, if `new` goes on beyond it, or if the user has vouched that `new` `is_complete`.
+/// Otherwise `new` may be a copy that stops short of it.
 pub fn is_covered(
     old: &mut impl Lines,
-    new: &mut impl Lines,
+    (new, is_complete): (&mut impl Lines, bool),
     tombstones: &Tombstones,
     is_excused: impl Fn(&Turn<'_>) -> bool,
 ) -> Result<bool> {
@@ -43,7 +44,7 @@ pub fn is_covered(
         matched += 1;
         ends_in_doubt = false;
     }
-    Ok(!ends_in_doubt || kept.len() > matched)
+    Ok(!ends_in_doubt || is_complete || kept.len() > matched)
 }
 
 /// Whether readers may pass over the generation `old`: each of its turns is in `new` or hidden.
@@ -52,7 +53,7 @@ pub fn is_superseded(
     new: &mut impl Lines,
     tombstones: &Tombstones,
 ) -> Result<bool> {
-    is_covered(old, new, tombstones, |turn| tombstones.excuses(turn))
+    is_covered(old, (new, false), tombstones, |turn| tombstones.excuses(turn))
 }
 
 fn supersedes(journals: &impl Journals, new: &StreamId, old: &StreamId) -> Result<bool> {

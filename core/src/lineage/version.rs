@@ -28,7 +28,7 @@ pub struct Version {
     /// Whether a write to it was cut short, or is under way.
     pub is_unfinished: bool,
     /// Whether its last lines cannot be read, so that it may go on further than it seems to.
-    pub(super) end_is_unknown: bool,
+    end_is_unknown: bool,
     /// Stretches of line numbers where a damaged or opaque line stands.
     unreadable: Vec<(Range<u64>, Unreadable)>,
 }
@@ -173,6 +173,12 @@ impl Version {
 
     pub(super) fn last_number(&self) -> u64 {
         self.visible_lines().next_back().map_or(0, Located::number)
+    }
+
+    /// Whether a line that cannot be read may come after its last visible one.
+    pub(super) fn may_end_later(&self) -> bool {
+        let mut unknown = self.unreadable.iter().map(|(numbers, _)| numbers).chain(&self.missing);
+        self.end_is_unknown || unknown.any(|numbers| numbers.start > self.last_number())
     }
 
     /// Whether it has every visible line of `other`, under the same number.

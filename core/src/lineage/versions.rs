@@ -132,12 +132,21 @@ impl Versions {
     /// could be read whole.
     pub fn problems(&self) -> Vec<Problem> {
         let current = self.current();
-        let matters = |version: &&Version| {
+        let matters = |(position, version): &(usize, &Version)| {
+            let is_own = *position < self.own;
             let may_continue_it =
                 version.agrees_with(current) && version.last_number() > current.last_number();
-            std::ptr::eq(*version, current) || version.end_is_unknown || may_continue_it
+            // It may seem replaced only because the lines in which it differs cannot be read.
+            let may_outrank_it = (is_own && self.current >= self.own)
+                || ((is_own || self.current >= self.own)
+                    && version.last_instant() >= current.last_instant());
+            *position == self.current
+                || version.may_end_later()
+                || may_continue_it
+                || may_outrank_it
         };
-        self.all.iter().filter(matters).flat_map(|version| version.problems.clone()).collect()
+        let doubtful = self.all.iter().enumerate().filter(matters);
+        doubtful.flat_map(|(_, version)| version.problems.clone()).collect()
     }
 }
 

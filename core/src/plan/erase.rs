@@ -124,10 +124,10 @@ pub fn must_be_written(claim: &Claim, tombstones: &Tombstones) -> bool {
 pub fn may_retire(
     stream: &StreamId,
     old: &mut impl Lines,
-    new: &mut impl Lines,
+    (new, is_complete): (&mut impl Lines, bool),
     tombstones: &Tombstones,
 ) -> Result<bool> {
-    is_covered(old, new, tombstones, |turn| tombstones.erases(turn, stream))
+    is_covered(old, (new, is_complete), tombstones, |turn| tombstones.erases(turn, stream))
 }
 
 /// Whether the `tail` of a retired generation of `stream` goes to quarantine. In another owner's

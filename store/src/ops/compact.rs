@@ -58,7 +58,7 @@ fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
     transaction.writer()?;
     let (mut report, mut erased) = (Compacted::default(), Erased::default());
     let mut snapshot = Snapshot::take(store, progress)?;
-    transaction.retire(&snapshot, snapshot.catalog.journals.keys(), &mut erased)?;
+    transaction.retire(&snapshot, snapshot.catalog.journals.keys(), |_| false, &mut erased)?;
 
     // A new claim names a line's digest, which can hide further copies of it.
     let survey = loop {
@@ -100,7 +100,7 @@ fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
     if !report.streams.is_empty() {
         // A generation that was waiting for this one may go now.
         let after = Snapshot::take(store, progress)?;
-        transaction.retire(&after, after.catalog.journals.keys(), &mut erased)?;
+        transaction.retire(&after, after.catalog.journals.keys(), |_| false, &mut erased)?;
     }
     transaction.scrub_side_files(tombstones, &mut erased)?;
     transaction.remove_forgotten_objects(tombstones, &mut erased)?;

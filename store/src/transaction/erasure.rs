@@ -9,6 +9,7 @@ use turnrecord_core::turn::journal::identity;
 use turnrecord_core::{ObjectRef, Problem, Result, StreamId, bail, set_aside};
 
 use super::Transaction;
+use super::quarantine::is_cut_tail;
 use crate::fs::{folder_of, is_draft};
 use crate::snapshot::Snapshot;
 use crate::storage::{FileState, FolderLock, Journal, JournalFile};
@@ -33,18 +34,25 @@ struct Retirement {
 impl Transaction<'_> {
     /// Removes those of `streams` that a later generation has made needless.
     ///
+    /// `is_complete` says of a later generation whether a replica that is vouched for has no more of it.
+    ///
     /// The journals go last. If this is cut short, they still show what else there was to delete.
     pub fn retire<'s>(
         &self,
         snapshot: &Snapshot<'_>,
         streams: impl IntoIterator<Item = &'s StreamId>,
+        is_complete: impl Fn(&StreamId) -> bool,
         erased: &mut Erased,
     ) -> Result<()> {
         let mut retirements = Vec::new();
         for stream in streams {
             retirements.extend(
-                set_aside(self.prepare_retirement(snapshot, stream), stream, &mut erased.problems)?
-                    .flatten(),
+                set_aside(
+                    self.prepare_retirement(snapshot, stream, &is_complete),
+                    stream,
+                    &mut erased.problems,
+                )?
+                .flatten(),
             );
         }
         if retirements.is_empty() {
@@ -79,6 +87,7 @@ impl Transaction<'_> {
         &self,
         snapshot: &Snapshot<'_>,
         old: &StreamId,
+        is_complete: impl Fn(&StreamId) -> bool,
     ) -> Result<Option<Retirement>> {
         for new in successors(&snapshot.catalog.journals, old) {
             let (journal, successor) = (snapshot.journal(old)?, snapshot.journal(new)?);
@@ -86,7 +95,7 @@ impl Transaction<'_> {
             if !erase::may_retire(
                 old,
                 &mut journal.stored_lines()?,
-                &mut successor.lines(),
+                (&mut successor.lines(), is_complete(new)),
                 tombstones,
             )? {
                 continue;
@@ -150,6 +159,8 @@ impl Transaction<'_> {
         }
         match replacement {
             Some(replacement) => replacement.replace()?,
+            // A later sync still needs to know that the journal was cut there.
+            None if is_cut_tail(&file.path) => disk.new_file(&file.path)?.replace()?,
             None => {
                 disk.remove(&file.path)?;
                 // This succeeds only if nothing else is in the folder.

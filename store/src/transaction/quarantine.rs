@@ -15,8 +15,15 @@ fn file_name(why: &str, content: Digest) -> String {
     format!("{why}-{:.16}.jsonl", content.to_string())
 }
 
+const TAIL_PREFIX: &str = "tail-at-";
+
 fn tail_at(offset: u64) -> String {
-    format!("tail-at-{offset}")
+    format!("{TAIL_PREFIX}{offset}")
+}
+
+/// Whether `path` holds a tail, and so says by its name where a journal was cut.
+pub(super) fn is_cut_tail(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TAIL_PREFIX))
 }
 
 fn digest_of(journal: &Journal) -> Result<Digest> {
@@ -58,10 +65,11 @@ impl Transaction<'_> {
 
     /// Keeps damaged or unfinished lines of `stream`.
     pub(super) fn quarantine_lines(&self, stream: &StreamId, bytes: &[u8]) -> Result<()> {
-        self.quarantine_bytes(stream, "lines", bytes)
+        if is_blank(bytes) { Ok(()) } else { self.quarantine_bytes(stream, "lines", bytes) }
     }
 
-    /// Keeps a tail that is about to be cut off `stream` at `offset`.
+    /// Keeps a tail that is about to be cut off `stream` at `offset`. Even if nothing of it may be
+    /// kept, the file's name says where the cut was.
     pub(super) fn quarantine_tail(
         &self,
         stream: &StreamId,
@@ -82,9 +90,6 @@ impl Transaction<'_> {
     }
 
     fn quarantine_bytes(&self, stream: &StreamId, why: &str, bytes: &[u8]) -> Result<()> {
-        if is_blank(bytes) {
-            return Ok(());
-        }
         self.quarantine_as(stream, &file_name(why, Digest::of(bytes)), |file| file.write(bytes))
     }
 

@@ -431,7 +431,9 @@ impl World {
                 }
             }
             self.sync_all(true);
-            (0..3).for_each(|who| drop(self.record(who).repair(&progress()).unwrap()));
+            for Replica { machine, .. } in &self.replicas {
+                machine.record.repair(&progress()).unwrap();
+            }
         }
         for Replica { machine, .. } in &self.replicas {
             machine.capture();
@@ -440,6 +442,11 @@ impl World {
         for Replica { machine, .. } in &self.replicas {
             for word in &self.forgotten {
                 assert_eq!(machine.forget_matching(&format!("word {word}")).problems, []);
+            }
+            // A forgotten line is not brought back to fill a gap. The check below shows that no
+            // other line is given up here.
+            if self.has_had_mishap {
+                machine.record.forget(&Selection::Lost.into(), &progress()).unwrap();
             }
             machine.compact();
         }

@@ -108,3 +108,29 @@ fn repair_takes_no_line_from_a_transcript_that_was_rewritten_since() {
     let (first_version, report) = desk.restore("cc:session:s", Some("desk~cc.s"));
     assert_eq!((first_version, report.problems), (words(1..=4).into_bytes(), vec![]));
 }
+
+#[test]
+fn a_version_whose_edit_is_damaged_does_not_give_way_in_silence() {
+    let desk = Machine::new("desk");
+    desk.capture_text(words(1..=2));
+    desk.capture_text(words(1..=2).replace("word1", "edited"));
+    replace_in(&desk.journal("desk~cc.s.r2"), "edited", "edit?d");
+
+    assert_eq!(desk.restore("cc:session:s", None).1.problems[0].subject, "desk~cc.s.r2");
+}
+
+#[test]
+fn an_old_generation_that_ends_in_damage_goes_when_its_successor_is_vouched_for() {
+    let (desk, laptop) = (Machine::new("desk"), Machine::new("laptop"));
+    laptop.capture_text(words(1..=2));
+    desk.sync(&laptop);
+    let (path, id) = (desk.journal("laptop~cc.s"), laptop.id("laptop~cc.s", 1).to_string());
+    replace_in(&path, &id, "unreadable");
+    laptop.forget_matching("word2");
+    laptop.compact();
+    desk.try_sync(&laptop);
+    assert!(path.exists());
+
+    desk.record.sync(laptop.record.layout().root(), true, &progress()).unwrap();
+    assert_eq!((path.exists(), desk.restored(), desk.faults().len()), (false, words([1]), 0));
+}

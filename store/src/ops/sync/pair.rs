@@ -19,6 +19,7 @@ use crate::derived::index::Index;
 use crate::fs::real_path;
 use crate::parallel::parallel_map;
 use crate::progress::Progress;
+use crate::storage::Catalog;
 use crate::store::Store;
 use crate::transaction::{Erased, Transaction};
 
@@ -174,12 +175,19 @@ impl<'p> Pair<'p> {
     /// Removes, on each side that allows it, those of `older` that its own later generations cover.
     fn retire(&mut self, older: &[StreamId]) -> Result<()> {
         for side in Side::BOTH {
-            let (replica, mut erased) = (&mut self.sides[side as usize], Erased::default());
+            let (replica, mut erased) = (&self.sides[side as usize], Erased::default());
+            let (ours, theirs) =
+                (replica.catalog(), self.sides[side.opposite() as usize].catalog());
+            let is_complete = |new: &StreamId| {
+                let length =
+                    |catalog: &Catalog| catalog.journals.get(new).map(|state| state.length);
+                side == Side::Local && self.rules.recover && length(ours) == length(theirs)
+            };
             let allowed =
                 older.iter().filter(|old| replica.has(old) && self.rules.may_change(side, old));
-            replica.transaction.retire(&replica.snapshot, allowed, &mut erased)?;
+            replica.transaction.retire(&replica.snapshot, allowed, is_complete, &mut erased)?;
             if !erased.retired.is_empty() {
-                replica.refresh()?;
+                self.sides[side as usize].refresh()?;
             }
             self.received[side as usize].retired.extend(erased.retired);
             self.problems.extend(erased.problems);
