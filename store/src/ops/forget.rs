@@ -133,7 +133,7 @@ fn choose(
 
 /// What one line turned out to be.
 enum Finding {
-    Turn(ForgottenTurn, Claim),
+    Turn(ForgottenTurn, Box<Claim>),
     Fragment(Digest),
     Problem(Problem),
 }
@@ -201,7 +201,7 @@ impl<'c> Chooser<'c> {
                         let claim = claim_against(&turn, &file.stream, names);
                         let line_number = claim.numbers.as_ref().map(|numbers| numbers.start);
                         let shown = ForgottenTurn { id: turn.id(), thread: turn.thread().map(str::to_owned), line: line_number };
-                        findings.push(Finding::Turn(shown, claim));
+                        findings.push(Finding::Turn(shown, Box::new(claim)));
                         findings.extend(forget::earlier_attempts(line.bytes, tails).map(Finding::Fragment));
                     }
                     Some(Reached::Fragments(digests)) => {
@@ -225,7 +225,7 @@ impl<'c> Chooser<'c> {
         match finding {
             Finding::Turn(shown, claim) => {
                 let revision = claim.revisions.first().cloned();
-                let (_, known) = self.turns.entry(shown.id).or_insert((shown, claim));
+                let (_, known) = self.turns.entry(shown.id).or_insert((shown, *claim));
                 known
                     .revisions
                     .extend(revision.filter(|revision| !known.revisions.contains(revision)));
