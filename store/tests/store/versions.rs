@@ -68,6 +68,19 @@ fn an_edit_of_the_same_length_in_the_middle_is_captured() {
 }
 
 #[test]
+fn an_edit_in_the_middle_of_a_large_transcript_is_captured_once_it_rests() {
+    let desk = Machine::new("desk");
+    let bulk = format!("{{\"type\":\"mark\",\"data\":\"{}\"}}\n", "x".repeat(1 << 20)).repeat(65);
+    desk.capture_text(words(1..=2) + &bulk);
+    desk.capture_text(words(1..=2).replace("word2", "XXXXX") + &bulk + &words([3]));
+    desk.capture();
+
+    let listed = desk.record.sessions(&SessionOptions::default(), &progress()).unwrap().sessions;
+    assert_eq!((listed[0].turns, listed[0].stream.as_str()), (68, "desk~cc.s.r2"));
+    assert_eq!(desk.find("XXXXX"), ["XXXXX"]);
+}
+
+#[test]
 fn a_thread_has_each_line_once_after_a_forgotten_line_is_edited_out() {
     let desk = Machine::new("desk");
     desk.capture_text(words(1..=4));
