@@ -302,10 +302,12 @@ impl World {
         let (record, may_fail) = self.writable(who);
         let trouble =
             trouble(record.sync(&folder, false, &progress()).map(|report| report.problems));
-        // An object that could not be copied is missing, and reported so, until the next sync.
-        let lacks_object = trouble.iter().any(|message| message.starts_with("sha256:"));
+        // Turns that arrive without their objects or tombstones are faults until the next sync.
+        let is_half_done = trouble
+            .iter()
+            .any(|message| message.starts_with("sha256:") || message.contains("~tombstones"));
         self.expect(may_fail, trouble);
-        self.has_had_mishap |= lacks_object;
+        self.has_had_mishap |= is_half_done;
     }
 
     /// A new folder with a copy of a replica's journals and objects.
