@@ -1,50 +1,17 @@
-//! Codex.
+//! What Codex's records say.
 
-use super::trail::is_uuid;
-use super::{Harness, Placement, Root, Trail};
+use super::Codex;
 use crate::conversation::shapes::{
     add_call, add_content, add_result, add_text, add_unknown, flatten,
 };
 use crate::conversation::{Parts, Role};
+use crate::harness::{Decode, Trail};
 use crate::json::View;
-use crate::time;
 
 /// Starts the message in which Codex tells the model where it works.
 const ENVIRONMENT: &str = "<environment_context>";
 
-pub struct Codex;
-
-impl Harness for Codex {
-    fn source(&self) -> &'static str {
-        "codex"
-    }
-
-    fn program(&self) -> &'static str {
-        "codex"
-    }
-
-    fn roots(&self) -> &'static [Root] {
-        &[
-            Root::Variable { name: "CODEX_HOME", path: "sessions" },
-            Root::Variable { name: "CODEX_HOME", path: "archived_sessions" },
-            Root::Home(".codex/sessions"),
-            Root::Home(".codex/archived_sessions"),
-        ]
-    }
-
-    fn descends(&self, folders: &[&str]) -> bool {
-        folders.len() <= 3
-    }
-
-    fn session_id(&self, _folders: &[&str], stem: &str) -> Option<String> {
-        Some(uuid_at_end(stem).unwrap_or(stem).to_owned())
-    }
-
-    // After a revert, a thread goes on in `rollout-<time>-<thread>_<rollout>`.
-    fn other_ids<'s>(&self, stem: &'s str) -> Vec<&'s str> {
-        Vec::from_iter(stem.rsplit_once('_').and_then(|(start, _)| uuid_at_end(start)))
-    }
-
+impl Decode for Codex {
     fn trail_markers(&self) -> &'static [&'static str] {
         &[r#""cwd""#, r#""session_meta""#, ENVIRONMENT]
     }
@@ -95,19 +62,6 @@ impl Harness for Codex {
             View::NULL
         }
     }
-
-    fn place(&self, id: &str, ts: &str, _folder: &str) -> Placement {
-        let begun = time::instant(ts).unwrap_or_default();
-        let name = if is_uuid(id) {
-            format!("{}{id}", begun.strftime("rollout-%Y-%m-%dT%H-%M-%S-"))
-        } else {
-            id.to_owned()
-        };
-        Placement {
-            path: format!("{}/{name}.jsonl", begun.strftime("%Y/%m/%d")),
-            resume: ["codex", "resume", id].map(str::to_owned).into(),
-        }
-    }
 }
 
 fn add_item<'r>(item: View<'r>, parts: &mut Parts<'r>) {
@@ -141,8 +95,4 @@ fn folder_told(message: &str) -> Option<&str> {
     let context = message.strip_prefix(ENVIRONMENT)?;
     let between = |start: &str, end: &str| Some(context.split_once(start)?.1.split_once(end)?.0);
     between("<cwd>", "</cwd>").or_else(|| between("Current working directory: ", "\n"))
-}
-
-fn uuid_at_end(text: &str) -> Option<&str> {
-    text.get(text.len().checked_sub(36)?..).filter(|tail| is_uuid(tail))
 }

@@ -1,47 +1,13 @@
-//! pi.
+//! What pi's records say.
 
-use super::{Harness, Placement, Root, Trail, transcript_stem};
+use super::Pi;
 use crate::conversation::shapes::{add_call, add_content, add_result, add_text};
 use crate::conversation::{Parts, Role};
+use crate::harness::transcript_stem;
+use crate::harness::{Decode, Trail};
 use crate::json::View;
-use crate::time;
 
-pub struct Pi;
-
-impl Harness for Pi {
-    fn source(&self) -> &'static str {
-        "pi"
-    }
-
-    fn program(&self) -> &'static str {
-        "pi"
-    }
-
-    fn roots(&self) -> &'static [Root] {
-        &[
-            Root::Variable { name: "PI_CODING_AGENT_DIR", path: "sessions" },
-            Root::Home(".pi/agent/sessions"),
-            Root::Variable { name: "PI_CODING_AGENT_SESSION_DIR", path: "" },
-        ]
-    }
-
-    fn descends(&self, folders: &[&str]) -> bool {
-        folders.len() == 1
-    }
-
-    fn session_id(&self, _folders: &[&str], stem: &str) -> Option<String> {
-        stem.rsplit('_').next().map(str::to_owned)
-    }
-
-    // An id that the user chose may hold `_`.
-    fn other_ids<'s>(&self, stem: &'s str) -> Vec<&'s str> {
-        Vec::from_iter(stem.split_once('_').map(|(_, id)| id).filter(|id| id.contains('_')))
-    }
-
-    fn has_project_folders(&self) -> bool {
-        true
-    }
-
+impl Decode for Pi {
     fn trail_markers(&self) -> &'static [&'static str] {
         &[r#""session""#]
     }
@@ -77,16 +43,6 @@ impl Harness for Pi {
 
     fn title_in<'r>(&self, record: View<'r>) -> View<'r> {
         if record.get("type").is("session_info") { record.get("name") } else { View::NULL }
-    }
-
-    fn place(&self, id: &str, ts: &str, folder: &str) -> Placement {
-        let project =
-            folder.strip_prefix(['/', '\\']).unwrap_or(folder).replace(['/', '\\', ':'], "-");
-        let begun = time::instant(ts).unwrap_or_default().strftime("%Y-%m-%dT%H-%M-%S-%3fZ");
-        Placement {
-            path: format!("--{project}--/{begun}_{id}.jsonl"),
-            resume: ["pi", "--session", id].map(str::to_owned).into(),
-        }
     }
 }
 

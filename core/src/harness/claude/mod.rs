@@ -1,0 +1,19 @@
+//! Claude Code.
+
+mod decode;
+mod locate;
+mod resume;
+
+use super::Harness;
+
+pub struct Claude;
+
+impl Harness for Claude {
+    fn source(&self) -> &'static str {
+        "cc"
+    }
+
+    fn program(&self) -> &'static str {
+        "claude"
+    }
+}
