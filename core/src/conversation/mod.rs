@@ -17,10 +17,16 @@
 // Each module uses only those above it.
 mod role;
 
+mod tokens;
+
+mod entry;
+
 mod parts;
 mod sameness;
 pub(crate) mod shapes;
 
+pub use entry::{ChangedFile, Conversation, Edit, Entry, EntryKind, ToolCall};
 pub use parts::{MAX_SEPARATE_PARTS, Part, Parts};
 pub use role::Role;
 pub use sameness::{conversation_of, is_in_conversation, message_key, origin_id, recipients};
+pub use tokens::Tokens;
