@@ -4,6 +4,7 @@ mod capture;
 mod export;
 mod forget;
 mod ignore;
+mod restore;
 mod secrets;
 
 use std::io::Write as _;
@@ -18,6 +19,7 @@ pub use self::capture::{Capture, CaptureMode};
 pub use self::export::{Export, ExportFormat};
 pub use self::forget::Forget;
 pub use self::ignore::Ignore;
+pub use self::restore::Restore;
 pub use self::secrets::Secrets;
 use crate::Exit;
 use crate::console::Console;
@@ -85,10 +87,6 @@ Examples:
     #[command(after_help = "Example:\n  turn-record sessions --since 7d --cwd .")]
     Sessions(Sessions),
     /// Give a session's transcript back, byte for byte
-    #[command(after_help = "\
-Examples:
-  turn-record restore cc:session:0708a5fa > transcript.jsonl
-  turn-record restore 0708a5fa --to-harness")]
     Restore(Restore),
     /// Write a session out for someone else
     Export(Export),
@@ -277,24 +275,6 @@ pub struct Sessions {
     /// At most N sessions
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
-}
-
-#[derive(clap::Args)]
-pub struct Restore {
-    /// The session's thread, or a unique prefix of it or of its id
-    pub thread: String,
-    /// Write FILE, which must not exist
-    #[arg(long, value_name = "FILE", conflicts_with = "to_harness")]
-    pub output: Option<PathBuf>,
-    /// Put it back, with its subagents, where its harness looks for it
-    #[arg(long)]
-    pub to_harness: bool,
-    /// With --to-harness, the folder to resume in
-    #[arg(long, value_name = "DIR", requires = "to_harness")]
-    pub cwd: Option<PathBuf>,
-    /// Take this version in place of the current one
-    #[arg(long, value_name = "S")]
-    pub stream: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -9,6 +9,7 @@ pub mod import;
 pub mod maintain;
 pub mod oats;
 pub mod recall;
+pub mod restore;
 pub mod secrets;
 pub mod sessions;
 pub mod status;
