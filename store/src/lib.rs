@@ -84,7 +84,8 @@ pub use ops::versions::VersionSummary;
 pub use progress::{Progress, Stage};
 pub use record::Record;
 pub use sources::{
-    TranscriptFile, TranscriptRoot, TranscriptRoots, list_transcripts, session_id_of_path,
+    TranscriptFile, TranscriptRoot, TranscriptRoots, WritingRoot, list_transcripts,
+    session_id_of_path,
 };
 pub use storage::{Access, Disk, LockPatience};
 pub use transaction::{Appended, Sealed};

@@ -37,11 +37,13 @@ mod pi;
 mod session;
 
 mod belongings;
+mod files;
 
 pub use belongings::{belongs_to, kept_beside_root, kept_beside_transcripts};
 pub use content::{Content, turn_text};
 pub use decode::Decode;
-pub use locate::{Locate, Root, transcript_stem};
+pub use files::{FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, stays_inside};
+pub use locate::{FlatRoot, Locate, Root, SideFile, transcript_stem};
 pub use resume::{Placement, Resume};
 pub use session::{Session, is_session_stream};
 pub use trail::{Opening, Trail};

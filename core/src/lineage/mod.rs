@@ -29,8 +29,11 @@ mod versions;
 
 mod weave;
 
+mod files;
+
 use std::collections::BTreeMap;
 
+pub use files::{CurrentFile, FileTurn, SessionFiles};
 pub use generations::{
     current_generation, is_covered, is_superseded, is_unproved_generation, live_generations,
     next_generation, predecessor, session_of, successors,
@@ -39,7 +42,7 @@ pub use names::{named_after, named_for, owners, starting_with};
 pub use numbering::Numbering;
 pub use outline::{Located, Outline};
 pub use version::Version;
-pub use versions::Versions;
+pub use versions::{Versions, is_trusted_stream};
 pub use weave::{Served, Weave};
 
 use crate::trust::{Seals, Tombstones};

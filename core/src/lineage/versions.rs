@@ -176,14 +176,29 @@ fn standing_of(journals: &impl Journals, stream: &StreamId, outline: &Outline) -
     }
 }
 
-/// Anyone can write under a trusted machine's name, so once it has a key, that must have sealed it.
 fn is_trusted(journals: &impl Journals, version: &Version) -> Result<bool> {
-    let (policy, owner) = (journals.tombstones()?.policy(), version.revision.owner());
+    let names = version.generations.iter().chain([&version.revision]);
+    is_trusted_under(journals, version.revision.owner(), names)
+}
+
+/// Whether `stream` is this machine's, or that of one which it trusts.
+pub fn is_trusted_stream(journals: &impl Journals, stream: &StreamId) -> Result<bool> {
+    Ok(journals.tombstones()?.policy().owns(stream)
+        || is_trusted_under(journals, stream.owner(), [stream].into_iter())?)
+}
+
+/// Anyone can write under a trusted machine's name, so once it has a key, that must have sealed
+/// one of `names`.
+fn is_trusted_under<'n>(
+    journals: &impl Journals,
+    owner: &str,
+    mut names: impl Iterator<Item = &'n StreamId>,
+) -> Result<bool> {
+    let policy = journals.tombstones()?.policy();
     if !policy.trusts(owner) {
         return Ok(false);
     }
     let seals = journals.seals()?;
-    let mut names = version.generations.iter().chain([&version.revision]);
     Ok(policy.keys_of(owner).is_empty() || names.any(|stream| seals.is_sealed_by_trusted(stream)))
 }
 

@@ -21,6 +21,8 @@ pub enum Kind<'a> {
     Tombstone,
     /// A machine's signed word on what its streams hold.
     Seal,
+    /// What a harness keeps of a session outside its transcript's lines.
+    File,
     /// A kind that version 1 of the contract does not define. Such turns are kept and shown.
     Other(&'a str),
 }
@@ -35,6 +37,7 @@ impl<'a> Kind<'a> {
             "note" => Self::Note,
             "tombstone" => Self::Tombstone,
             "seal" => Self::Seal,
+            "file" => Self::File,
             other => Self::Other(other),
         }
     }
@@ -48,6 +51,7 @@ impl<'a> Kind<'a> {
             Self::Note => "note",
             Self::Tombstone => "tombstone",
             Self::Seal => "seal",
+            Self::File => "file",
             Self::Other(name) => name,
         }
     }

@@ -8,6 +8,7 @@
 //! A snapshot is also what core's `lineage` reads journals through, and the one way to it.
 
 mod damage;
+mod files;
 mod lookup;
 mod seals;
 mod threads;
@@ -27,6 +28,7 @@ use turnrecord_core::turn::journal::Lines;
 use turnrecord_core::{Code, Error, Result, StreamId, error};
 
 pub use self::damage::add_new_subjects;
+use self::files::KeptFiles;
 pub use self::lookup::id_range;
 pub use self::seals::{seal_log, seal_streams};
 pub use self::threads::select_version;
@@ -110,6 +112,7 @@ pub struct Snapshot<'s> {
     own_tombstones: OnceLock<Result<()>>,
     seals: OnceLock<Result<Arc<Seals>>>,
     index: OnceLock<Result<IndexReader>>,
+    kept_files: OnceLock<Result<KeptFiles>>,
     /// Which file each journal was when it was first opened.
     inodes: Mutex<HashMap<StreamId, u64>>,
     found_missing_lines: AtomicBool,
@@ -180,6 +183,7 @@ impl<'s> Snapshot<'s> {
             own_tombstones: OnceLock::new(),
             seals: OnceLock::new(),
             index: OnceLock::new(),
+            kept_files: OnceLock::new(),
             inodes: Mutex::default(),
             found_missing_lines: AtomicBool::new(false),
         }

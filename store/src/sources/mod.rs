@@ -6,6 +6,8 @@
 
 mod file;
 
+mod writing_root;
+
 mod roots;
 
 mod registered;
@@ -30,3 +32,4 @@ pub use self::roots::TranscriptRoot;
 pub use self::screening::Discovery;
 pub use self::transcript::Transcript;
 pub use self::walk::{TranscriptFile, session_id_of_path};
+pub use self::writing_root::WritingRoot;

@@ -1,7 +1,7 @@
 //! Where Claude Code keeps its files.
 
 use super::Claude;
-use crate::harness::{Locate, Root};
+use crate::harness::{Locate, Root, SideFile};
 
 impl Locate for Claude {
     fn roots(&self) -> &'static [Root] {
@@ -29,6 +29,17 @@ impl Locate for Claude {
             [_, parent, "subagents", "workflows", workflow] if stem.starts_with("agent-") => {
                 Some(format!("{parent}.{workflow}.{stem}"))
             }
+            _ => None,
+        }
+    }
+
+    fn side_file(&self, id: &str, path: &str) -> Option<SideFile> {
+        let stem = id.splitn(3, '.').last()?;
+        let rest = path.strip_prefix(stem)?;
+        match rest.split('/').collect::<Vec<_>>()[..] {
+            ["", "tool-results", _, ..] => Some(SideFile::ToolOutput),
+            [".meta.json"] => Some(SideFile::Other),
+            [end] if end.starts_with(".jsonl.superseded-") => Some(SideFile::Other),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! Where pi keeps its files.
 
 use super::Pi;
-use crate::harness::{Locate, Root};
+use crate::harness::{FlatRoot, Locate, Root};
 
 impl Locate for Pi {
     fn roots(&self) -> &'static [Root] {
@@ -10,6 +10,18 @@ impl Locate for Pi {
             Root::Home(".pi/agent/sessions"),
             Root::Variable { name: "PI_CODING_AGENT_SESSION_DIR", path: "" },
         ]
+    }
+
+    fn flat_root(&self) -> Option<&'static FlatRoot> {
+        Some(&FlatRoot {
+            variable: "PI_CODING_AGENT_SESSION_DIR",
+            project_settings: ".pi/settings.json",
+            user_settings: &[
+                Root::Variable { name: "PI_CODING_AGENT_DIR", path: "settings.json" },
+                Root::Home(".pi/agent/settings.json"),
+            ],
+            key: "sessionDir",
+        })
     }
 
     fn descends(&self, folders: &[&str]) -> bool {
