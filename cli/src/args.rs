@@ -176,12 +176,12 @@ pub struct Recall {
     /// Someone whom a message is addressed to
     #[arg(long, value_name = "T", group = "filters")]
     pub to: Option<String>,
-    /// user, assistant, thinking, tool_use, tool_result, system or attachment
-    #[arg(long, value_name = "R", group = "filters")]
-    pub role: Option<String>,
-    /// cc, codex, pi, aweb-mail, aweb-chat, aw-log or c2c
-    #[arg(long, value_name = "S", group = "filters")]
-    pub source: Option<String>,
+    /// Any of user, assistant, thinking, tool_use, tool_result, system, attachment, instructions
+    #[arg(long, value_name = "R,...", group = "filters")]
+    pub role: Vec<String>,
+    /// Any of cc, codex, pi, aweb-mail, aweb-chat, aw-log, c2c
+    #[arg(long, value_name = "S,...", group = "filters")]
+    pub source: Vec<String>,
     /// An age (90m, 7d, 2w), a date or a time
     #[arg(long, value_name = "WHEN", group = "filters")]
     pub since: Option<String>,

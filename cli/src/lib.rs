@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+#[allow(dead_code, unused_imports)]
 mod console;
 mod setup;
 mod watch;
@@ -10,7 +11,7 @@ use std::ffi::OsString;
 
 use clap::Parser as _;
 use turnrecord_core::{Code, Error, Owner, Result, catch_panic};
-use turnrecord_store::{Environment, Record};
+use turnrecord_store::{Environment, Record, ShortThreads};
 
 use crate::args::{Args, Command};
 use crate::console::Console;
@@ -84,16 +85,17 @@ fn execute(args: Args, environment: Environment, launcher: Vec<OsString>) -> Exi
     let outcome = catch_panic(|| {
         let root = environment.root(args.root.as_deref())?;
         let record = turnrecord::open(Some(&root), args.owner.as_ref().map(Owner::as_str))?
-            .with_environment(environment)
+            .with_environment(environment.clone())
             .with_thread_prefixes();
-        let mut context = Context { record, console: Console::new()?, json, launcher };
+        let console = Console::new(environment.clone())?;
+        let mut context = Context { record, console, json, launcher };
         let outcome = dispatch(&args, &mut context);
-        let flushed = context.console.flush();
+        let flushed = context.console.finish();
         outcome.and_then(|exit| flushed.map(|()| exit))
     });
     outcome.unwrap_or_else(|error: Error| {
         console::warn(&error);
-        if json && let Ok(mut console) = Console::new() {
+        if json && let Ok(mut console) = Console::new(environment) {
             let _ = console.json(&serde_json::json!({ "error": error }));
         }
         if matches!(error.code(), Code::InvalidArgument | Code::InvalidName) {
@@ -133,6 +135,25 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
 }
 
 impl Context {
+    /// What gives threads their short names on a terminal. Programs get the whole names.
+    #[allow(dead_code)]
+    fn short_threads(&self) -> Result<ShortThreads> {
+        if self.json || !self.console.is_terminal() {
+            return Ok(ShortThreads::default());
+        }
+        console::with_progress(|progress| self.record.short_threads(progress))
+    }
+
+    /// Says that nothing was found: `message` and, if the record is empty, how to begin.
+    #[allow(dead_code)]
+    fn found_nothing(&self, message: &str) -> Exit {
+        console::warn(message);
+        if self.record.is_empty().unwrap_or(false) {
+            console::warn(console::HOW_TO_BEGIN);
+        }
+        Exit::Failure
+    }
+
     /// Prints `report` as JSON, or else through `as_text`.
     fn report<R: serde::Serialize>(
         &mut self,

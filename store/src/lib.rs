@@ -29,6 +29,8 @@ mod parallel;
 
 mod progress;
 
+mod choices;
+
 mod layout;
 
 mod config;
@@ -52,6 +54,7 @@ mod record;
 #[cfg(test)]
 mod cache_versions;
 
+pub use choices::Choices;
 pub use config::{Config, Environment, Settings, generate_key};
 pub use fs::{At, Draft, real_path, replace_file};
 pub use layout::Layout;
@@ -74,6 +77,7 @@ pub use ops::secrets::{
     CredentialHolder, CredentialPlace, CredentialState, FoundCredential, Secrets, SecretsOptions,
 };
 pub use ops::sessions::{SessionList, SessionOptions, SessionSummary};
+pub use ops::short_threads::ShortThreads;
 pub use ops::status::{CaptureStatus, StreamCount};
 pub use ops::sync::{Synced, Transfer};
 pub use ops::thread::{Around, Order, Thread, ThreadOptions, Window};

@@ -25,6 +25,7 @@ use crate::ops::restore::{self, Destination, Restored};
 use crate::ops::search::{self, SearchOptions, SearchResults};
 use crate::ops::secrets::{self, Secrets, SecretsOptions};
 use crate::ops::sessions::{self, SessionList, SessionOptions};
+use crate::ops::short_threads::{self, ShortThreads};
 use crate::ops::status::{self, CaptureStatus};
 use crate::ops::sync::{self, Synced};
 use crate::ops::thread::{self, Around, Thread, ThreadOptions};
@@ -105,6 +106,17 @@ impl Record {
     /// This machine's names, key and ignore rules for it.
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    /// Whether it has no stream at all, as before the first capture.
+    pub fn is_empty(&self) -> Result<bool> {
+        let catalog = self.0.storage.catalog()?;
+        Ok(catalog.journals.is_empty() && catalog.unreadable.is_empty())
+    }
+
+    /// Short names for its sessions, which [`Self::with_thread_prefixes`] takes back.
+    pub fn short_threads(&self, progress: &Progress) -> Result<ShortThreads> {
+        short_threads::short_threads(&self.0, progress)
     }
 
     /// Appends `turns` durably to `stream`, which this machine must own. A turn with no id gets

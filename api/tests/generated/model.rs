@@ -13,6 +13,8 @@ pub enum Type {
     Path,
     /// A time as a caller gives one.
     Moment,
+    /// One word, several joined by commas, or a list.
+    Choices,
     Integer,
     Boolean,
     Bytes,
@@ -188,6 +190,7 @@ fn type_of(schema: &Value) -> Type {
     }
     let name = schema["type"].as_str().or(schema["type"][0].as_str());
     let plain = match (name, schema["format"].as_str()) {
+        (Some("string"), _) if schema["type"][1] == "array" => Type::Choices,
         (Some("string"), Some("path")) => Type::Path,
         (Some("string"), Some("moment")) => Type::Moment,
         (Some("string"), _) => Type::Text,
@@ -201,5 +204,9 @@ fn type_of(schema: &Value) -> Type {
         }
         _ => panic!("no language has been taught the type {schema}"),
     };
-    if schema["type"][1] == "null" { Type::OrNull(plain.into()) } else { plain }
+    if schema["type"].as_array().is_some_and(|names| names.contains(&json!("null"))) {
+        Type::OrNull(plain.into())
+    } else {
+        plain
+    }
 }

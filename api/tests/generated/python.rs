@@ -18,6 +18,7 @@ fn spell(of: &Type, module: &str) -> String {
         Type::Text => "str".to_owned(),
         Type::Path => format!("{module}PathLike"),
         Type::Moment => format!("{module}Moment"),
+        Type::Choices => "str | list[str]".to_owned(),
         Type::Integer => "int".to_owned(),
         Type::Boolean => "bool".to_owned(),
         Type::Bytes => "bytes".to_owned(),

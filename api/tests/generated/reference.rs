@@ -25,6 +25,7 @@ fn spell(of: &Type) -> String {
         Type::Text => "text".to_owned(),
         Type::Path => "path".to_owned(),
         Type::Moment => "time".to_owned(),
+        Type::Choices => "text, with commas between values, or list of text".to_owned(),
         Type::Integer => "integer".to_owned(),
         Type::Boolean => "boolean".to_owned(),
         Type::Bytes => "bytes".to_owned(),

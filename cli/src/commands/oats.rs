@@ -122,7 +122,7 @@ pub fn report_unparsed(message: &clap::Error, arguments: &[OsString]) {
     let is_capture = arguments.get(1).is_some_and(|command| command == "capture");
     if is_capture
         && has("--json")
-        && let Ok(mut console) = Console::new()
+        && let Ok(mut console) = Console::new(Default::default())
     {
         let text = message.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

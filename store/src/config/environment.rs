@@ -39,11 +39,12 @@ impl Environment {
 
     /// A variable's value. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<OsString> {
-        let value = self
-            .0
-            .as_ref()
-            .map_or_else(|| std::env::var_os(name), |fixed| fixed.get(name).cloned());
-        value.filter(|value| !value.is_empty())
+        self.get_even_if_empty(name).filter(|value| !value.is_empty())
+    }
+
+    /// A variable's value, for one such as `PAGER` where being empty means something.
+    pub fn get_even_if_empty(&self, name: &str) -> Option<OsString> {
+        self.0.as_ref().map_or_else(|| std::env::var_os(name), |fixed| fixed.get(name).cloned())
     }
 
     /// [`Self::get`] as text.

@@ -16,6 +16,8 @@ pub mod reindex;
 
 pub mod lookup;
 
+pub mod short_threads;
+
 pub mod search;
 
 pub mod thread;

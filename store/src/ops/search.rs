@@ -8,13 +8,14 @@ use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::message_key;
-use turnrecord_core::harness::{self, Content};
+use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
 use turnrecord_core::trust::line_key;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, set_aside, time};
 
+use crate::choices::Choices;
 use crate::derived::index::{Filter, Location, Rank};
 use crate::fs::real_path;
 use crate::progress::Progress;
@@ -49,10 +50,10 @@ pub struct SearchOptions {
     pub from: Option<String>,
     /// Only turns that are addressed to this name, alone or among others.
     pub to: Option<String>,
-    /// Only text of this role.
-    pub role: Option<String>,
-    /// Only this harness or messenger.
-    pub source: Option<String>,
+    /// Only text of these roles. `instructions` are searched only if they are named.
+    pub role: Option<Choices>,
+    /// Only these harnesses or messengers.
+    pub source: Option<Choices>,
     /// Only from this time on: an age such as `7d`, or a date or time.
     #[schemars(extend("format" = "moment"))]
     pub since: Option<String>,
@@ -148,11 +149,11 @@ pub fn search(
         query = query.loosened();
     }
     let (since, before) = (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
-    let source = options
-        .source
-        .as_deref()
-        .map(|name| harness::named(name).map_or(name, |harness| harness.source()));
+    let sources = options.source.as_ref().map(Choices::as_sources);
     snapshot::read(store, progress, |snapshot| {
+        if store.takes_thread_prefixes {
+            check_values(snapshot, options)?;
+        }
         let thread =
             options.thread.as_deref().map(|name| snapshot.resolve_thread(name)).transpose()?;
         let mut threads = thread.as_deref().map(|thread| vec![thread]);
@@ -168,14 +169,28 @@ pub fn search(
             to: options.to.as_deref(),
             kind: options.kind.as_deref(),
             from: options.from.as_deref(),
-            role: options.role.as_deref(),
-            source,
+            roles: options.role.as_ref(),
+            sources: sources.as_ref(),
             threads,
             since,
             before,
         };
         find_hits(snapshot, &query, &filter, options)
     })
+}
+
+/// Only for what a person typed. A program may well ask for a kind that nobody has written yet.
+fn check_values(snapshot: &Snapshot<'_>, options: &SearchOptions) -> Result<()> {
+    if let Some(kind) = &options.kind {
+        snapshot.check_kinds(&Choices::only(kind))?;
+    }
+    if let Some(roles) = &options.role {
+        snapshot.check_roles(roles)?;
+    }
+    if let Some(sources) = &options.source {
+        snapshot.checked_sources(sources)?;
+    }
+    Ok(())
 }
 
 /// Asks for more candidates until enough of them are sound, visible, matching and new.

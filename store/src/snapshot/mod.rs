@@ -9,6 +9,7 @@
 
 mod damage;
 mod files;
+mod filters;
 mod lookup;
 mod seals;
 mod threads;

@@ -74,9 +74,9 @@ fn hits_come_in_bm25_order_or_newest_first_and_filters_narrow_them() {
     );
     for options in [
         SearchOptions { kind: some("session"), ..SearchOptions::default() },
-        SearchOptions { role: some("user"), ..SearchOptions::default() },
+        SearchOptions { role: Some("user".into()), ..SearchOptions::default() },
         SearchOptions { from: some("desk"), ..SearchOptions::default() },
-        SearchOptions { source: some("claude"), ..SearchOptions::default() },
+        SearchOptions { source: Some("claude".into()), ..SearchOptions::default() },
         SearchOptions { thread: some("cc:ses"), ..SearchOptions::default() },
         SearchOptions { before: some("2026-05-01T08:00:00Z"), ..SearchOptions::default() },
         SearchOptions { cwd: Some("/work".into()), ..SearchOptions::default() },

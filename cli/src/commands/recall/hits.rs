@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
 use turnrecord_core::{Kind, Result, Turn};
-use turnrecord_store::{Around, Hit, SearchOptions, Sort};
+use turnrecord_store::{Around, Choices, Hit, SearchOptions, Sort};
 
 use super::conversation::Heading;
 use super::{Turns, around, no_matches};
@@ -23,8 +23,8 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
         kind: args.kind.clone(),
         thread: args.thread.clone(),
         from: args.from.clone(),
-        role: args.role.clone(),
-        source: args.source.clone(),
+        role: Choices::given(&args.role),
+        source: Choices::given(&args.source),
         since: args.since.clone(),
         before: args.before.clone(),
         cwd: args.cwd.clone(),

@@ -10,6 +10,7 @@ use turnrecord_core::{StreamId, Turn, time};
 
 use super::manifest::Manifest;
 use super::schema::{JOURNAL, TAGS, TIME, Tag};
+use crate::choices::Choices;
 
 pub type Plan = Box<dyn tantivy::query::Query>;
 
@@ -21,8 +22,8 @@ pub struct Filter<'f> {
     pub kind: Option<&'f str>,
     pub from: Option<&'f str>,
     pub to: Option<&'f str>,
-    pub role: Option<&'f str>,
-    pub source: Option<&'f str>,
+    pub roles: Option<&'f Choices>,
+    pub sources: Option<&'f Choices>,
     pub threads: Option<Vec<&'f str>>,
     /// Microseconds, inclusive and exclusive.
     pub since: Option<i64>,
@@ -37,15 +38,15 @@ pub fn tagged(tag: Tag, value: &str) -> Plan {
 impl Filter<'_> {
     /// What the index is to be asked, unless every document passes.
     pub(super) fn condition(&self, manifest: &Manifest) -> Option<Plan> {
-        let tags = [
-            (Tag::Kind, self.kind),
-            (Tag::From, self.from),
-            (Tag::To, self.to),
-            (Tag::Role, self.role),
-            (Tag::Source, self.source),
-        ];
+        let tags = [(Tag::Kind, self.kind), (Tag::From, self.from), (Tag::To, self.to)];
         let mut conditions: Vec<_> =
             tags.into_iter().filter_map(|(tag, value)| Some(tagged(tag, value?))).collect();
+        for (tag, choices) in [(Tag::Role, self.roles), (Tag::Source, self.sources)] {
+            if let Some(choices) = choices {
+                let each = choices.names().map(|name| tagged(tag, name)).collect();
+                conditions.push(Box::new(BooleanQuery::union(each)));
+            }
+        }
         if let Some(threads) = &self.threads {
             let tags = threads.iter().map(|thread| Tag::Thread.with(&conversation_of(thread)));
             conditions.push(Box::new(TermSetQuery::new(
@@ -85,7 +86,7 @@ impl Filter<'_> {
         self.kind.is_none_or(|kind| turn.kind().name() == kind)
             && self.from.is_none_or(|from| turn.from() == from)
             && self.to.is_none_or(|to| json["to"] == to || recipients(json).any(|name| name == to))
-            && self.source.is_none_or(|source| turn.source() == source)
+            && self.sources.is_none_or(|sources| sources.contains(turn.source()))
             && self.threads.as_ref().is_none_or(|threads| {
                 threads.iter().any(|thread| is_in_conversation(json, &conversation_of(thread)))
             })

@@ -40,6 +40,7 @@ pub use self::listing::Upcoming;
 pub use self::manifest::{Manifest, Summary};
 pub use self::query::Rank;
 pub use self::reader::{IndexReader, Location};
+pub use self::schema::Tag;
 use self::segment_directory::SegmentDirectory;
 use super::tombstones::TombstoneCache;
 use crate::fs::{create_folder, files_in, remove_file};

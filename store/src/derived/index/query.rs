@@ -16,6 +16,7 @@ use super::engine::{failure, reading_segments};
 use super::filter::{Filter, Plan, tagged};
 use super::reader::{IndexReader, Location, Locator};
 use super::schema::{TAGS, TEXT, Tag};
+use crate::choices::{Choices, INSTRUCTIONS};
 
 /// A prefix of more words than this still finds them all, but does not rank among them.
 const MAX_RANKED_COMPLETIONS: usize = 128;
@@ -60,6 +61,13 @@ impl IndexReader {
         if let Some(condition) = filter.condition(&self.manifest) {
             let unscored = Box::new(ConstScoreQuery::new(condition, 0.0));
             plan = Box::new(BooleanQuery::intersection(vec![plan, unscored]));
+        }
+        let instructions = Term::from_field_text(TAGS, &Tag::Role.with(INSTRUCTIONS));
+        if !Choices::admit_role(filter.roles, INSTRUCTIONS)
+            && self.searcher.doc_freq(&instructions).map_err(failure)? > 0
+        {
+            let unwanted = (Occur::MustNot, tagged(Tag::Role, INSTRUCTIONS));
+            plan = Box::new(BooleanQuery::new(vec![(Occur::Must, plan), unwanted]));
         }
         let count = count.min(self.searcher.num_docs() as usize + 1);
         let top = TopDocs::with_limit(count);

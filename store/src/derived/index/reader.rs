@@ -92,7 +92,17 @@ impl IndexReader {
 
     /// Up to `limit` threads, and at least one more if there are more, that start with `prefix`.
     pub fn threads_starting_with(&self, prefix: &str, limit: usize) -> Result<Vec<String>> {
-        let tags = reading_segments(|| self.completions(TAGS, &Tag::Thread.with(prefix), limit))?;
+        self.values_starting_with(Tag::Thread, prefix, limit)
+    }
+
+    /// Likewise for the values of any `tag`, in order.
+    pub fn values_starting_with(
+        &self,
+        tag: Tag,
+        prefix: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        let tags = reading_segments(|| self.completions(TAGS, &tag.with(prefix), limit))?;
         Ok(tags.into_iter().map(|tag| tag[1..].to_owned()).collect())
     }
 

@@ -1,10 +1,13 @@
 //! Output. Record text is untrusted, so all text passes through here and no control character
 //! reaches a terminal.
 
+mod fit;
+mod output;
+
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal as _, Read, Write};
+use std::ops::Range;
 use std::os::fd::AsFd as _;
 use std::path::Path;
 use std::time::Duration;
@@ -14,7 +17,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use turnrecord_core::search::without_terminal_codes;
 use turnrecord_core::{Problem, Result};
-use turnrecord_store::{At as _, Progress};
+use turnrecord_store::{At as _, Environment, Progress};
+
+pub use self::fit::{columns, cut, short_count, short_size, wrap};
+use self::output::{Output, Screen};
 
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dimmed();
@@ -25,36 +31,24 @@ pub const MATCH: Style = AnsiColor::Red.on_default().bold();
 /// A Node host makes its pipes non-blocking, and we share them.
 const FULL_PIPE_PAUSE: Duration = Duration::from_millis(1);
 
+/// For a terminal that does not tell its size.
+const USUAL_WIDTH: usize = 80;
+
+/// What a record with nothing in it says, in place of "no matches".
+pub const HOW_TO_BEGIN: &str = "The record is empty. `turn-record setup` captures your sessions \
+    now and from now on; `turn-record capture` does it once.";
+
 pub struct Console {
-    out: BufWriter<Stdout>,
+    out: BufWriter<Output>,
     is_terminal: bool,
     has_colour: bool,
+    screen: Option<Screen>,
+    environment: Environment,
 }
 
-struct Stdout {
-    file: File,
-    is_closed: bool,
-}
-
-impl Write for Stdout {
-    /// Whoever closes the pipe has all the output that they want, and still wants the right exit
-    /// code. So the rest is dropped, and the command goes on to its verdict.
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        while !self.is_closed {
-            match self.file.write(bytes) {
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
-                    std::thread::sleep(FULL_PIPE_PAUSE)
-                }
-                Err(cause) if cause.kind() == ErrorKind::BrokenPipe => self.is_closed = true,
-                outcome => return outcome,
-            }
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+fn screen_of(terminal: &::console::Term) -> Option<Screen> {
+    let (rows, columns) = terminal.size_checked()?;
+    Some(Screen { rows: rows.into(), columns: columns.into() })
 }
 
 fn output() -> &'static Path {
@@ -62,13 +56,15 @@ fn output() -> &'static Path {
 }
 
 impl Console {
-    pub fn new() -> Result<Self> {
+    pub fn new(environment: Environment) -> Result<Self> {
         let stdout = io::stdout();
         let file = stdout.as_fd().try_clone_to_owned().at(output())?.into();
         Ok(Self {
-            out: BufWriter::with_capacity(64 << 10, Stdout { file, is_closed: false }),
+            out: BufWriter::with_capacity(64 << 10, Output::new(file)),
             is_terminal: stdout.is_terminal(),
             has_colour: anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never,
+            screen: screen_of(&::console::Term::stdout()),
+            environment,
         })
     }
 
@@ -76,9 +72,27 @@ impl Console {
         self.is_terminal
     }
 
+    /// The terminal's columns, or `None` if the output goes elsewhere.
+    pub fn width(&self) -> Option<usize> {
+        self.is_terminal.then(|| self.screen.map_or(USUAL_WIDTH, |screen| screen.columns))
+    }
+
+    /// Sends the rest of the output through the pager, if it proves longer than the screen.
+    pub fn page(&mut self) {
+        if let Some(screen) = self.screen {
+            self.out.get_mut().page(screen, &self.environment);
+        }
+    }
+
+    /// Prints all that is left, and waits for the pager.
+    pub fn finish(&mut self) -> Result<()> {
+        self.flush()?;
+        self.out.get_mut().finish().at(output())
+    }
+
     /// Whether the reader has gone, so that a long listing may stop.
     pub fn is_closed(&self) -> bool {
-        self.out.get_ref().is_closed
+        self.out.get_ref().is_closed()
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -98,10 +112,67 @@ impl Console {
         self.out.write_all(b"\n").at(output())
     }
 
+    /// A sentence, which a terminal gets broken between words. Later rows keep its indent.
+    pub fn sentence(&mut self, text: impl Display) -> Result<()> {
+        let text = text.to_string();
+        let words = text.trim_start_matches(' ');
+        self.wrapped(&text[..text.len() - words.len()], &[(PLAIN, words)])
+    }
+
+    /// As [`Self::styled`], behind `lead`. A terminal gets it broken between words, and later rows
+    /// indented as far as `lead` reaches.
+    pub fn wrapped(&mut self, lead: &str, pieces: &[(Style, &str)]) -> Result<()> {
+        let Some(width) = self.width() else {
+            return self.styled(&[&[(PLAIN, lead)], pieces].concat());
+        };
+        let (line, spans) = joined(pieces);
+        let indent = " ".repeat(columns(lead));
+        for (number, row) in fit::rows(&line, width.saturating_sub(indent.len())).iter().enumerate()
+        {
+            let mut shown = vec![(PLAIN, if number == 0 { lead } else { &indent })];
+            shown.extend(pieces_within(&line, &spans, row));
+            self.styled(&shown)?;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::styled`], but a terminal gets only what fits one row.
+    pub fn fitted(&mut self, pieces: &[(Style, &str)]) -> Result<()> {
+        let Some(width) = self.width() else { return self.styled(pieces) };
+        let (line, mut spans) = joined(pieces);
+        let line = cut(&line, width);
+        for (_, span) in &mut spans {
+            *span = line.ceil_char_boundary(span.start)..line.ceil_char_boundary(span.end);
+        }
+        self.styled(&Vec::from_iter(pieces_within(&line, &spans, &(0..line.len()))))
+    }
+
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
         serde_json::to_writer_pretty(&mut *self, value).at(output())?;
         self.line("")
     }
+}
+
+/// `pieces` as one line that can be measured, and where each style applies in it.
+fn joined(pieces: &[(Style, &str)]) -> (String, Vec<(Style, Range<usize>)>) {
+    let (mut line, mut spans) = (String::new(), Vec::new());
+    for (style, text) in pieces {
+        let start = line.len();
+        line += &fit::measurable(text);
+        spans.push((*style, start..line.len()));
+    }
+    (line, spans)
+}
+
+fn pieces_within<'l>(
+    line: &'l str,
+    spans: &[(Style, Range<usize>)],
+    row: &Range<usize>,
+) -> impl Iterator<Item = (Style, &'l str)> {
+    spans.iter().filter_map(|(style, span)| {
+        let shared = span.start.max(row.start)..span.end.min(row.end);
+        (!shared.is_empty()).then(|| (*style, &line[shared]))
+    })
 }
 
 /// Bytes as they are, except on a terminal: there what JSON leaves raw is escaped too.
@@ -150,7 +221,7 @@ fn printable(text: &str) -> Cow<'_, str> {
 
 /// One line on standard error.
 pub fn warn(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+    output::write_warning(&format!("{}\n", printable(&text.to_string())));
 }
 
 /// Names each problem on standard error. Returns whether there was none.
@@ -183,7 +254,7 @@ pub fn read_standard_input() -> Result<Vec<u8>> {
 /// Runs `work`, with a progress bar if it takes a while and standard error is a terminal.
 pub fn with_progress<T: Send>(work: impl FnOnce(&Progress) -> T + Send) -> T {
     let progress = Progress::default();
-    if !io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() || output::is_paging() {
         return work(&progress);
     }
     let style = ProgressStyle::with_template("{msg:>10} [{bar:40}] {percent:>3}%")

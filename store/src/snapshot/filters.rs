@@ -1,0 +1,57 @@
+//! Checks a filter's values, since a slip of the keyboard would pass for a record with no match.
+
+use turnrecord_core::Result;
+use turnrecord_core::harness::HARNESSES;
+
+use super::Snapshot;
+use crate::choices::Choices;
+use crate::derived::index::Tag;
+
+const KINDS: [&str; 4] = ["session", "mail", "chat", "note"];
+const MESSENGERS: [&str; 4] = ["aweb-mail", "aweb-chat", "aw-log", "c2c"];
+/// An error lists at most about this many of the values that only this record has.
+const HELD_TO_LIST: usize = 20;
+
+impl Snapshot<'_> {
+    /// Refuses a role that neither this release nor this record knows.
+    pub fn check_roles(&self, roles: &Choices) -> Result<()> {
+        // A message's text has its kind for a role.
+        let known = [&Choices::ROLES[..], &KINDS[1..]].concat();
+        self.check_filter(roles, "role", Tag::Role, known)
+    }
+
+    /// Likewise for a kind.
+    pub fn check_kinds(&self, kinds: &Choices) -> Result<()> {
+        self.check_filter(kinds, "kind", Tag::Kind, KINDS.to_vec())
+    }
+
+    /// Likewise for a source. Returns them as turns spell them, with `cc` for `claude`.
+    pub fn checked_sources(&self, sources: &Choices) -> Result<Choices> {
+        let known = HARNESSES.iter().map(|harness| harness.source()).chain(MESSENGERS).collect();
+        let sources = sources.as_sources();
+        self.check_filter(&sources, "source", Tag::Source, known).map(|()| sources)
+    }
+
+    fn check_filter(&self, given: &Choices, what: &str, tag: Tag, known: Vec<&str>) -> Result<()> {
+        if given.check(what, &known).is_ok() {
+            return Ok(());
+        }
+        let index = self.index()?;
+        let mut held = Vec::new();
+        for name in given.names() {
+            let first = index.values_starting_with(tag, name, usize::MAX)?.into_iter().next();
+            held.extend(first.filter(|first| first == name));
+        }
+        // A library's error names nothing of the record that its caller did not.
+        if self.store.takes_thread_prefixes {
+            held.extend(index.values_starting_with(tag, "", HELD_TO_LIST)?);
+        }
+        let mut all = known;
+        for name in &held {
+            if !all.contains(&name.as_str()) {
+                all.push(name);
+            }
+        }
+        given.check(what, &all)
+    }
+}
