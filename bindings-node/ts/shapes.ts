@@ -593,10 +593,10 @@ export interface SearchFilters {
   from?: string | null;
   /** Only turns that are addressed to this name, alone or among others. */
   to?: string | null;
-  /** Only text of this role. */
-  role?: string | null;
-  /** Only this harness or messenger. */
-  source?: string | null;
+  /** Only text of these roles. `instructions` are searched only if they are named. */
+  role?: string | string[] | null;
+  /** Only these harnesses or messengers. */
+  source?: string | string[] | null;
   /** Only from this time on: an age such as `7d`, or a date or time. */
   since?: string | Date | null;
   /** Only before this time, given likewise. */

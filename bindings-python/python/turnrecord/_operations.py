@@ -201,8 +201,8 @@ class Operations(Calls):
         thread: str | None = None,
         from_: str | None = None,
         to: str | None = None,
-        role: str | None = None,
-        source: str | None = None,
+        role: str | list[str] | None = None,
+        source: str | list[str] | None = None,
         since: types.Moment | None = None,
         before: types.Moment | None = None,
         cwd: types.PathLike | None = None,
@@ -218,8 +218,8 @@ class Operations(Calls):
             thread: Only this thread.
             from_: Only this speaker.
             to: Only turns that are addressed to this name, alone or among others.
-            role: Only text of this role.
-            source: Only this harness or messenger.
+            role: Only text of these roles. `instructions` are searched only if they are named.
+            source: Only these harnesses or messengers.
             since: Only from this time on: an age such as `7d`, or a date or time.
             before: Only before this time, given likewise.
             cwd: Only sessions that worked in this folder or below it.

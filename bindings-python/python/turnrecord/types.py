@@ -654,10 +654,10 @@ class SearchFilters(TypedDict, total=False):
     """Only this speaker."""
     to: str | None
     """Only turns that are addressed to this name, alone or among others."""
-    role: str | None
-    """Only text of this role."""
-    source: str | None
-    """Only this harness or messenger."""
+    role: str | list[str] | None
+    """Only text of these roles. `instructions` are searched only if they are named."""
+    source: str | list[str] | None
+    """Only these harnesses or messengers."""
     since: Moment | None
     """Only from this time on: an age such as `7d`, or a date or time."""
     before: Moment | None
