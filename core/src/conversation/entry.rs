@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::role::Role;
 use super::tokens::Tokens;
 use crate::{Problem, StreamId, TurnId};
 
@@ -63,6 +64,8 @@ pub struct Conversation {
 pub enum EntryKind {
     /// What the user typed or, for a subagent, its task.
     Prompt,
+    /// What the user told the harness itself to do, such as `/compact`.
+    Command,
     /// What the model said.
     Reply,
     /// The model's reasoning.
@@ -120,6 +123,12 @@ pub struct Entry {
     /// For a prompt or usage, a key that a fork's copy of it shares. Count each key once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+}
+
+impl Entry {
+    pub(super) fn new((id, ts): (TurnId, Option<Timestamp>), kind: EntryKind, role: Role<'_>, text: String) -> Self {
+        Self { id, ts, kind, role: role.to_string(), text, from_name: None, to_name: None, model: None, tool: None, usage: None, key: None }
+    }
 }
 
 /// A tool's call and its result.

@@ -1,18 +1,19 @@
 //! What was said, whichever harness or messenger recorded it.
 //!
-//! A turn's text is a list of [`Part`]s, each with the [`Role`] of whoever produced it. A reply
-//! that thinks, answers and calls a tool has three. A part is what a search matches and what a
-//! reader is shown. Parts are derived whenever they are needed, and no journal holds them.
+//! A [`Harness`](crate::harness::Harness) decodes one record into [`Event`]s, with no state: a
+//! prompt, a reply, a tool's call, what a request took. All else is derived from those, whenever
+//! it is needed, and no journal holds any of it:
+//!
+//! - [`Parts`] is a turn's text, in pieces that each have a [`Role`]. It is what a search matches.
+//! - [`BestTitle`] names a session.
+//! - [`Marks`] counts each prompt and each request once.
+//! - [`Fold`] makes a [`Conversation`]. It pairs calls with results, and follows the live branch.
 //!
 //! Harnesses differ in their records but share the shapes inside them, such as an array of typed
-//! parts or a tool's input. This module turns those shapes into text, and each
-//! [`Harness`](crate::harness::Harness) says where in its records they lie. Images and documents
-//! become a short description, and a part of unknown type is cut after 2,000 characters.
+//! parts or a tool's input. [`Events`] decodes those. Images and documents become a short
+//! description, and a part of unknown type is cut after 2,000 characters.
 //!
-//! [`Parts`] collects the result. It joins the parts of a line that has very many, so that their
-//! cost follows the length of the line rather than their number.
-//!
-//! To get a turn's parts, use [`Content`](crate::harness::Content).
+//! To get a turn's events or parts, use [`Content`](crate::harness::Content).
 
 // Each module uses only those above it.
 mod role;
@@ -21,12 +22,38 @@ mod tokens;
 
 mod entry;
 
-mod parts;
-mod sameness;
+mod event;
+
+mod typed;
+
+mod edits;
+
 pub(crate) mod shapes;
 
+mod parts;
+
+mod title;
+
+mod tally;
+
+mod branches;
+
+mod brief;
+
+mod draft;
+
+mod fold;
+
+mod sameness;
+
+pub use brief::{BRIEF_CHARS, excerpt};
+pub use draft::Mask;
 pub use entry::{ChangedFile, Conversation, Edit, Entry, EntryKind, ToolCall};
+pub use event::{Change, Event, Events, Key, Link, MAX_NAME, Namer, Request};
+pub use fold::{Fold, Share};
 pub use parts::{MAX_SEPARATE_PARTS, Part, Parts};
 pub use role::Role;
 pub use sameness::{conversation_of, is_in_conversation, message_key, origin_id, recipients};
+pub use tally::{Counted, Marks};
+pub use title::BestTitle;
 pub use tokens::Tokens;

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::Role;
+use super::event::Event;
+use super::role::Role;
+use super::shapes::call_text;
+use crate::{Json, Kind};
 
 /// This many parts of a turn stand alone. Later ones are joined, since each part costs some
 /// hundred bytes here and in the index, however short its text.
@@ -40,17 +43,40 @@ pub struct Parts<'r> {
 }
 
 impl<'r> Parts<'r> {
+    /// Adds the text of `event`, if it has any.
+    pub fn add_event(&mut self, event: Event<'r>) {
+        match event {
+            Event::Prompt(text) => self.add(Role::User, text),
+            Event::Reply(text) => self.add(Role::Assistant, text),
+            Event::Thinking(text) => self.add(Role::Thinking, text),
+            Event::ToolCall { name, input, .. } => self.add(Role::ToolUse, call_text(&name, input)),
+            Event::ToolResult { output, .. } => self.add(Role::ToolResult, output),
+            Event::Title(text, _) => self.add(Role::System, text),
+            Event::Summary(role, text) | Event::Injected(role, text) => self.add(role, text),
+            Event::Instructions(text) => self.add(Role::Instructions, text),
+            Event::Placeholder(role, text) => {
+                self.push(Part { role, text: text.into(), is_placeholder: true });
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds the subject and text of a turn that is not a session's.
+    pub fn add_message(&mut self, turn: &'r Json<'_>) {
+        let role = Role::Other(Kind::of(turn).name());
+        match ["subject", "text"].map(|key| turn["body"][key].as_filled_str()) {
+            [Some(subject), Some(text)] => self.add(role, [subject, text].join("\n")),
+            [Some(only), None] | [None, Some(only)] => self.add(role, only),
+            [None, None] => {}
+        }
+    }
+
     /// Adds `text`, unless it is blank.
     pub fn add(&mut self, role: Role<'r>, text: impl Into<Cow<'r, str>>) {
         let text = text.into();
         if !text.trim_start().is_empty() {
             self.push(Part { role, text, is_placeholder: false });
         }
-    }
-
-    /// Adds the description that stands for an image or a document.
-    pub fn add_placeholder(&mut self, role: Role<'r>, description: String) {
-        self.push(Part { role, text: description.into(), is_placeholder: true });
     }
 
     /// The parts, in the order in which they began.

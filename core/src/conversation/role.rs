@@ -17,24 +17,17 @@ pub enum Role<'a> {
     ToolUse,
     /// What a tool gave back.
     ToolResult,
-    /// The harness's own text: instructions, summaries and titles.
+    /// The harness's own text: notices, summaries and titles.
     System,
     /// A file or reminder that the harness added to a prompt.
     Attachment,
+    /// What the harness tells the model in every session. It is searched only when asked for.
+    Instructions,
     /// The type of a part that we do not know, or the kind of a turn that is not a session's.
     Other(&'a str),
 }
 
 impl<'a> Role<'a> {
-    /// The role of a message's author, if it is one of the two who converse.
-    pub fn of_speaker(name: &str) -> Option<Self> {
-        match name {
-            "user" => Some(Self::User),
-            "assistant" => Some(Self::Assistant),
-            _ => None,
-        }
-    }
-
     /// The role as searches and reports spell it.
     pub fn name(self) -> &'a str {
         match self {
@@ -45,7 +38,8 @@ impl<'a> Role<'a> {
             Self::ToolResult => "tool_result",
             Self::System => "system",
             Self::Attachment => "attachment",
-            Self::Other(name) => name,
+            Self::Instructions => "instructions",
+Self::Other(name) => name,
         }
     }
 }

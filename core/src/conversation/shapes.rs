@@ -1,4 +1,4 @@
-//! The shapes of content that harnesses share, and the text that each gives.
+//! The shapes of content that harnesses share, and the events and text that each gives.
 //!
 //! A value may be as large as its line, so text is borrowed where it can be, and otherwise written
 //! once, straight into the part that keeps it.
@@ -6,76 +6,104 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 
-use super::{Parts, Role};
+use super::event::{Event, Events, Key};
+use super::role::Role;
 use crate::json::{View, unescape_if_json};
-use crate::{Json, Kind};
 
 /// How much of a part of unknown type is shown and indexed.
 const UNKNOWN_PART_CHARS: usize = 2000;
 
-/// Adds `text` if it is a string.
-pub(crate) fn add_text<'r>(role: Role<'r>, text: View<'r>, parts: &mut Parts<'r>) {
-    parts.add(role, text.as_str().unwrap_or_default());
+/// In whose name a message stands.
+#[derive(Clone, Copy)]
+pub(crate) enum Voice {
+    /// The user's, although a harness may have added to it.
+    User,
+    Model,
+    /// The harness's, whatever role it gives the message.
+    Harness(Role<'static>),
 }
 
-/// The subject and text of a turn that is not a session's.
-pub(crate) fn add_message<'r>(turn: &'r Json<'_>, parts: &mut Parts<'r>) {
-    let role = Role::Other(Kind::of(turn).name());
-    match ["subject", "text"].map(|key| turn["body"][key].as_filled_str()) {
-        [Some(subject), Some(text)] => parts.add(role, [subject, text].join("\n")),
-        [Some(only), None] | [None, Some(only)] => parts.add(role, only),
-        [None, None] => {}
-    }
-}
-
-/// A message's content: a string, or an array of typed parts.
-pub(crate) fn add_content<'r>(role: Role<'r>, content: View<'r>, parts: &mut Parts<'r>) {
-    let Some(items) = content.items() else { return parts.add(role, unescaped(content)) };
-    for item in items {
-        let kind = item.get("type");
-        match kind.as_str().as_deref() {
-            Some("thinking") => add_text(Role::Thinking, item.get("thinking"), parts),
-            Some("redacted_thinking") => {}
-            Some("tool_use" | "server_tool_use") => {
-                add_call(item.get("name").as_str().as_deref(), item.get("input"), parts);
-            }
-            Some("toolCall") => {
-                add_call(item.get("name").as_str().as_deref(), item.get("arguments"), parts);
-            }
-            Some("tool_result") => add_result(item.get("content"), parts),
-            _ => {
-                if let Some(text) = plain_text(item) {
-                    add_text(role, text, parts);
-                } else if let Some(description) = placeholder(item) {
-                    parts.add_placeholder(role, description);
-                } else {
-                    add_unknown(kind.as_spelt().map_or(role, Role::Other), item, parts);
-                }
-            }
+impl Voice {
+    fn role(self) -> Role<'static> {
+        match self {
+            Self::User => Role::User,
+            Self::Model => Role::Assistant,
+            Self::Harness(role) => role,
         }
     }
 }
 
+impl<'r> Events<'_, 'r> {
+    /// Adds a message's content: a string, or an array of typed parts.
+    pub(crate) fn add_content(&mut self, voice: Voice, content: View<'r>) {
+        match content.items() {
+            Some(items) => items.for_each(|item| self.add_part(voice, item)),
+            None => self.add_said(voice, unescaped(content)),
+        }
+    }
+
+    /// Adds one item of a message's content.
+    pub(crate) fn add_part(&mut self, voice: Voice, item: View<'r>) {
+        let kind = item.get("type");
+        match kind.as_str().as_deref() {
+            Some("thinking") => self.add_text(item.get("thinking"), Event::Thinking),
+            Some("redacted_thinking") => {}
+            Some("tool_use" | "server_tool_use" | "toolCall") => {
+                let input = item.first_of(&["input", "arguments"]);
+                self.add_call(item.get("id"), item.get("name").as_str(), input);
+            }
+            Some("tool_result") => {
+                let is_error = item.get("is_error").is_true();
+                self.add_result(item.get("tool_use_id"), flatten(item.get("content")), is_error);
+            }
+            _ => {
+                if let Some(text) = plain_text(item).and_then(View::as_str) {
+                    self.add_said(voice, text);
+                } else if let Some(description) = placeholder(item) {
+                    self.add(Event::Placeholder(voice.role(), description));
+                } else {
+                    self.add_unknown(kind.as_spelt().map_or(voice.role(), Role::Other), item);
+                }
+            }
+        }
+    }
+
+    fn add_said(&mut self, voice: Voice, text: Cow<'r, str>) {
+        match voice {
+            _ if text.trim_start().is_empty() => {}
+            Voice::User => self.add_user_text(text),
+            Voice::Model => self.add(Event::Reply(text)),
+            Voice::Harness(role) => self.add(Event::Injected(role, text)),
+        }
+    }
+
+    /// Adds a tool's call, and the changes to files that it asks for.
+    pub(crate) fn add_call(&mut self, id: View<'_>, name: Option<Cow<'r, str>>, input: View<'r>) {
+        let name = name.unwrap_or("tool".into());
+        self.add(Event::ToolCall { id: Key::of_id(id), name: name.clone(), input });
+        self.add_edits(&name, input);
+    }
+
+    /// Adds what a tool gave back for `call`.
+    pub(crate) fn add_result(&mut self, call: View<'_>, output: Cow<'r, str>, is_error: bool) {
+        self.add(Event::ToolResult { call: Key::of_id(call), output, is_error });
+    }
+
+    /// Adds the start of a part whose type we do not know.
+    pub(crate) fn add_unknown(&mut self, role: Role<'r>, part: View<'_>) {
+        let mut text = String::new();
+        write_start(part, &mut text);
+        text.shrink_to_fit();
+        self.add(Event::Injected(role, text.into()));
+    }
+}
+
 /// A tool's name, followed by its input.
-pub(crate) fn add_call(name: Option<&str>, input: View<'_>, parts: &mut Parts<'_>) {
-    let name = name.unwrap_or("tool");
+pub(super) fn call_text(name: &str, input: View<'_>) -> String {
     let mut text = String::with_capacity(name.len() + 1 + input.length_hint());
     text.extend([name, " "]);
     write_unescaped(input, &mut text);
-    parts.add(Role::ToolUse, text);
-}
-
-/// What a tool gave back.
-pub(crate) fn add_result<'r>(output: View<'r>, parts: &mut Parts<'r>) {
-    parts.add(Role::ToolResult, flatten(output));
-}
-
-/// The start of a part whose type we do not know.
-pub(crate) fn add_unknown<'r>(role: Role<'r>, part: View<'_>, parts: &mut Parts<'r>) {
-    let mut text = String::new();
-    write_start(part, &mut text);
-    text.shrink_to_fit();
-    parts.add(role, text);
+    text
 }
 
 /// The text of a string or of an array of parts, as one piece.

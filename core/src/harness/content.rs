@@ -1,12 +1,12 @@
-//! What a turn says: its searchable text, and a session's title, folder and prompts.
+//! What a turn says: its events, and its searchable text.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use super::trail::{MAX_FOLDER, Trail};
+use super::decode::Ties;
+use super::trail::Trail;
 use super::{Harness, by_source};
 use crate::Json;
-use crate::conversation::{Part, Parts, Role, shapes};
+use crate::conversation::{Event, Events, Part, Parts};
 use crate::json::{Document, View, WholeObjects};
 use crate::turn::line::{RawLine, SessionLine};
 
@@ -20,9 +20,8 @@ fn is_read(key: &str) -> bool {
 /// Whatever the shape of a line, this and its parts take about as much memory as the line does.
 pub struct Content<'t> {
     origin: Origin<'t>,
-    /// These two may have escapes to resolve, and are kept so that they can be lent.
-    folder: OnceCell<Option<String>>,
-    title: OnceCell<Option<String>>,
+    /// It may have escapes to resolve, and is kept so that it can be lent.
+folder: OnceCell<Option<String>>,
 }
 
 enum Origin<'t> {
@@ -51,18 +50,31 @@ impl<'t> Content<'t> {
     }
 
     fn new(origin: Origin<'t>) -> Self {
-        Self { origin, folder: OnceCell::new(), title: OnceCell::new() }
+        Self { origin, folder: OnceCell::new() }
+    }
+
+    /// Gives `visit` each event of a session's line. A message has none.
+    pub fn events<'c>(&'c self, visit: &mut dyn FnMut(Event<'c>)) {
+        self.find_in_records(|harness, record| {
+            harness.decode(record, &mut Events(visit));
+            None::<()>
+        });
     }
 
     /// The searchable text. Bookkeeping has none.
     pub fn parts(&self) -> Vec<Part<'_>> {
+        self.parts_showing(|_| {})
+    }
+
+    /// As [`Self::parts`], for a caller that is to `see` each event too.
+    pub fn parts_showing(&self, mut see: impl FnMut(&Event<'_>)) -> Vec<Part<'_>> {
         let mut parts = Parts::default();
         if let Origin::Message(turn) = self.origin {
-            shapes::add_message(turn, &mut parts);
+            parts.add_message(turn);
         }
-        self.find_in_records(|harness, record| {
-            harness.add_parts(record, &mut parts);
-            None::<()>
+        self.events(&mut |event| {
+            see(&event);
+            parts.add_event(event);
         });
         parts.into_vec()
     }
@@ -70,32 +82,20 @@ impl<'t> Content<'t> {
     /// The folder that the session worked in, if this line names it.
     pub fn working_folder(&self) -> Option<&str> {
         let find = || {
-            self.find_in_records(|harness, record| {
-                filled(harness.folder_in(record).as_short_str(MAX_FOLDER))
-            })
+            let mut first = None;
+            self.events(&mut |event| {
+                if let Event::Folder(folder) = event {
+                    first.get_or_insert_with(|| folder.into_owned());
+                }
+            });
+            first
         };
         self.folder.get_or_init(find).as_deref()
     }
 
-    /// The title that this line gives its session, if any.
-    pub fn title(&self) -> Option<&str> {
-        let find =
-            || self.find_in_records(|harness, record| filled(harness.title_in(record).as_str()));
-        self.title.get_or_init(find).as_deref()
-    }
-
-    /// What a person typed, as opposed to what a harness injects in their name.
-    pub fn prompt(&self) -> Option<String> {
-        let is_meta = |_, record: View<'_>| record.get("isMeta").is_true().then_some(());
-        if self.find_in_records(is_meta).is_some() {
-            return None;
-        }
-        // The other parts are dropped first, and the text is trimmed where it lies: it may be huge.
-        let typed = self.parts().into_iter().find(is_typed)?;
-        let mut text = typed.text.into_owned();
-        text.truncate(text.trim_end().len());
-        text.drain(..text.len() - text.trim_start().len());
-        Some(text)
+    /// What this line, the `number`th of the session `id`, ties that session to.
+    pub fn ties(&self, id: &str, number: u64) -> Option<Ties> {
+        self.find_in_records(|harness, record| harness.ties(id, number, record))
     }
 
     /// Calls `find` on each record of the line, until it finds something.
@@ -124,18 +124,6 @@ impl Trail {
             });
         }
     }
-}
-
-fn filled(text: Option<Cow<'_, str>>) -> Option<String> {
-    text.filter(|text| !text.is_empty()).map(Cow::into_owned)
-}
-
-fn is_typed(part: &Part<'_>) -> bool {
-    const INJECTED: [&str; 5] =
-        ["<", "Caveat:", "# AGENTS.md", "[Request interrupted", "This session is being continued"];
-    let text = part.text.trim();
-    let is_injected = text == "Warmup" || INJECTED.iter().any(|start| text.starts_with(start));
-    part.role == Role::User && !part.is_placeholder && !is_injected
 }
 
 /// All that `turn` says, with a newline between its parts. Bookkeeping says nothing.

@@ -8,8 +8,9 @@
 //!   it and list it in [`HARNESSES`].
 //! - [`Session`] names one conversation, and makes a turn of each line. The line is kept verbatim,
 //!   so a turn's id does not depend on how well we understand it.
-//! - [`Content`] goes the other way. It opens a turn and gives its text, and what it says about its
-//!   session. From a damaged line it takes the records that are still whole.
+//! - [`Content`] goes the other way. It opens a turn and gives its events and its
+//!   text. From a damaged line it takes the records that are still whole.
+//! - [`Families`] says which sessions are subagents, continuations and forks of which.
 //! - [`Trail`] gathers the folders that a session worked in and the sessions that it came from.
 //!
 //! ```
@@ -34,14 +35,19 @@ mod claude;
 mod codex;
 mod content;
 mod pi;
+mod unknown;
+
 mod session;
+
+mod family;
 
 mod belongings;
 mod files;
 
-pub use belongings::{belongs_to, kept_beside_root, kept_beside_transcripts};
+pub use belongings::{kept_beside_root, kept_beside_transcripts};
 pub use content::{Content, turn_text};
-pub use decode::Decode;
+pub use decode::{Decode, Ties};
+pub use family::{Families, Member, Stretch, belongs_to};
 pub use files::{FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, stays_inside};
 pub use locate::{FlatRoot, Locate, Root, SideFile, transcript_stem};
 pub use resume::{Placement, Resume};

@@ -1,5 +1,6 @@
 //! The session projection: one turn for each line of a transcript.
 
+use super::unknown::Unknown;
 use super::{Harness, by_source};
 use crate::names::safe_spelling;
 use crate::turn::body_by_reference;
@@ -22,7 +23,10 @@ pub struct Session {
 impl Session {
     /// The session that `harness` calls `id`.
     pub fn new(harness: &'static dyn Harness, id: &str) -> Self {
-        let source = harness.source();
+        Self::of_source(harness, harness.source(), id)
+    }
+
+    fn of_source(harness: &'static dyn Harness, source: &str, id: &str) -> Self {
         Self {
             harness,
             id: id.to_owned(),
@@ -34,7 +38,14 @@ impl Session {
     /// The session that `thread` names, if it names one.
     pub fn from_thread(thread: &str) -> Option<Self> {
         let (source, id) = thread.split_once(":session:")?;
-        Some(Self::new(by_source(source)?, id))
+        let is_a_source = || !source.contains('.') && safe_spelling(source) == source;
+        let harness = by_source(source).or_else(|| is_a_source().then_some(&Unknown as _))?;
+        Some(Self::of_source(harness, source, id))
+    }
+
+    /// The name of its harness in threads and streams, which this release may not know.
+    pub fn source(&self) -> &str {
+        self.thread.split_once(':').map_or("", |(source, _)| source)
     }
 
     /// The session that `stream` is named for. It is a guess, for a journal with no readable line:

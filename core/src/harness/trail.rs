@@ -5,11 +5,8 @@ use std::collections::BTreeSet;
 use memchr::memmem;
 
 use crate::Digest;
-use crate::conversation::Part;
+use crate::conversation::MAX_NAME;
 use crate::json::View;
-
-/// No system has longer paths, and a session's folder is copied into every list of sessions.
-pub const MAX_FOLDER: usize = 32 << 10;
 
 /// The folders and sessions that some lines of one transcript name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,10 +33,10 @@ pub struct Opening {
 }
 
 impl Trail {
-    pub(super) fn add_opening(&mut self, id: &str, parts: &[Part<'_>], session: View<'_>) {
-        let texts = parts.iter().map(|part| Digest::of(part.text.as_bytes()).to_string());
-        let fingerprint = Digest::of((id.to_owned() + &String::from_iter(texts)).as_bytes());
-        let fingerprint = fingerprint.to_string();
+    pub(super) fn add_opening(&mut self, id: &str, content: View<'_>, session: View<'_>) {
+let mut text = id.to_owned();
+content.write_text(&mut text);
+let fingerprint = Digest::of(text.as_bytes()).to_string();
         self.openings.extend(text_of(session).map(|session| Opening { fingerprint, session }));
     }
 
@@ -77,8 +74,8 @@ pub(super) fn is_uuid(text: &str) -> bool {
         && groups.flat_map(str::bytes).all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-fn text_of(value: View<'_>) -> Option<String> {
-    value.as_short_str(MAX_FOLDER).filter(|text| !text.is_empty()).map(Into::into)
+pub(super) fn text_of(value: View<'_>) -> Option<String> {
+    value.as_short_str(MAX_NAME).filter(|text| !text.is_empty()).map(Into::into)
 }
 
 /// The string after a key, if it has no escapes.

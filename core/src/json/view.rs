@@ -169,6 +169,24 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The count, if this is an integer that is not negative, and otherwise 0.
+    pub fn as_count(self) -> u64 {
+        self.as_int().and_then(|number| number.try_into().ok()).unwrap_or(0)
+    }
+
+    /// The value of the first of `keys` that is neither missing nor null, or else null.
+    pub fn first_of(self, keys: &[&str]) -> Self {
+        keys.iter().find_map(|key| self.present(key)).unwrap_or(Self::NULL)
+    }
+
+    /// The value as JSON.
+    pub(crate) fn to_json(self) -> Cow<'a, str> {
+        match self.0 {
+            Source::Tree(tree) => tree.to_string().into(),
+            Source::Text(text) => text.into(),
+        }
+    }
+
     /// The most bytes that [`Self::write_text`] adds, where that is known without a walk.
     pub(crate) fn length_hint(self) -> usize {
         match self.0 {

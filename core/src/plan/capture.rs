@@ -93,7 +93,7 @@ impl<'b> Barred<'b> {
             return Ok(());
         }
         let Some(first) = transcript.next_line()?.map(RawLine::new) else { return Ok(()) };
-        (self.parents, self.fork) = (belongs_to(self.session, first.text()), Fork::default());
+        (self.parents, self.fork) = (belongs_to(self.session, 1, first.text()), Fork::default());
         let mut is_header = self.fork.add_header(self.session, first.text());
         while is_header && let Some(line) = transcript.next_line()? {
             is_header = self.fork.add_header(self.session, RawLine::new(line).text());

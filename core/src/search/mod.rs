@@ -32,5 +32,7 @@ mod snippet;
 mod matching;
 
 pub use query::{Phrase, Query};
-pub use snippet::{Snippet, excerpt};
+pub use snippet::Snippet;
+
+pub use crate::conversation::excerpt;
 pub use words::{Words, pieces, without_terminal_codes};

@@ -86,9 +86,3 @@ fn push_on_one_line(text: &str, line: &mut String) {
     }
 }
 
-/// The start of `text` on one line, cut with an ellipsis after `chars` characters.
-pub fn excerpt(text: &str, chars: usize) -> String {
-    let mut all = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let start: String = all.by_ref().take(chars).collect();
-    start + all.next().map_or("", |_| "…")
-}

@@ -318,7 +318,7 @@ pub(super) fn numbered_digest(line: Digest, number: u64) -> Digest {
 /// If `turn` is a session's header, what it says that the session is part of.
 fn parents_named_by(turn: &Turn<'_>) -> Option<Vec<Digest>> {
     let header = SessionLine::of(turn.json()).filter(|line| line.number == 1)?;
-    let parents = belongs_to(&Session::from_thread(turn.thread()?)?, header.text);
+    let parents = belongs_to(&Session::from_thread(turn.thread()?)?, 1, header.text);
     Some(parents.iter().map(|parent| thread_digest(&parent.thread)).collect())
 }
 

@@ -1,13 +1,78 @@
 //! What Claude Code's records say.
 
 use super::Claude;
-use crate::conversation::shapes::{add_content, add_text, unescaped};
-use crate::conversation::{Parts, Role};
-use crate::harness::trail::is_uuid;
-use crate::harness::{Decode, Trail};
+use crate::conversation::shapes::{Voice, flatten, unescaped};
+use crate::conversation::{Event, Events, Key, Link, Namer, Request, Role, Tokens};
+use crate::harness::trail::{is_uuid, text_of};
+use crate::harness::{Decode, Ties, Trail};
 use crate::json::View;
 
+/// The attachments that are much the same in every session.
+const STANDING: [&str; 6] = [
+    "agent_listing_delta",
+    "deferred_tools_delta",
+    "mcp_instructions_delta",
+    "prompt_snapshot",
+    "remote_session_change",
+    "skill_listing",
+];
+
 impl Decode for Claude {
+    fn decode<'r>(&self, record: View<'r>, events: &mut Events<'_, 'r>) {
+        let message = record.get("message");
+        // Before they had files of their own, subagents wrote between their parent's lines.
+        let is_aside = record.get("isSidechain").is_true() && record.present("agentId").is_none();
+        if let Some(link) = link_of(record, message).filter(|_| !is_aside) {
+            events.add(Event::Link(link));
+        }
+        events.add_name(record.get("cwd"), Event::Folder);
+        events.add_name(record.get("gitBranch"), Event::Branch);
+        match record.get("type").as_str().as_deref() {
+            Some("user") if record.get("isCompactSummary").is_true() => {
+                events.add(Event::Summary(Role::User, flatten(message.get("content"))));
+            }
+            Some("user") => {
+                let is_injected = is_aside
+                    || record.get("isMeta").is_true()
+                    || record.get("promptSource").is("system");
+                let voice = if is_injected { Voice::Harness(Role::User) } else { Voice::User };
+                events.add_content(voice, message.get("content"));
+            }
+            Some("assistant") => add_answer(record, message, events),
+            Some("attachment") => add_attachment(record.get("attachment"), events),
+            Some("system") => events.add_content(Voice::Harness(Role::System), record.get("content")),
+            Some("queue-operation") => match record.get("operation").as_str().as_deref() {
+                Some("enqueue") | None => {
+                    events.add(Event::Queued);
+                    events.add_content(Voice::User, record.get("content"));
+                }
+                Some("popAll") => events.add_text(record.get("content"), Event::Withdrawn),
+                Some(_) => {}
+            },
+            // It is no title: Claude Code writes other sessions' summaries into a new file.
+            Some("summary") => {
+                events.add_text(record.get("summary"), |text| Event::Injected(Role::System, text));
+            }
+            Some("ai-title") => {
+                events.add_text(record.get("aiTitle"), |text| Event::Title(text, Namer::Harness));
+            }
+            Some("custom-title") => {
+                events.add_text(record.get("customTitle"), |text| Event::Title(text, Namer::User));
+            }
+            _ => {}
+        }
+    }
+
+    fn ties(&self, id: &str, _number: u64, record: View<'_>) -> Option<Ties> {
+        // Older subagents lie beside their parent, whose id their lines carry.
+        if id.starts_with("agent-") {
+            let parent = text_of(record.get("sessionId")).filter(|parent| parent != id)?;
+            return Some(Ties { parent: Some(parent), ..Ties::default() });
+        }
+        let original = text_of(record.get("forkedFrom").get("sessionId"))?;
+        Some(Ties { forked_from: Some(original), ..Ties::default() })
+    }
+
     fn trail_markers(&self) -> &'static [&'static str] {
         &[
             r#""cwd""#,
@@ -31,40 +96,49 @@ impl Decode for Claude {
             && record.present("forkedFrom").is_none()
             && let Some(id) = record.get("uuid").as_str().filter(|id| is_uuid(id))
         {
-            let mut parts = Parts::default();
-            self.add_parts(record, &mut parts);
-            trail.add_opening(&id, &parts.into_vec(), record.get("sessionId"));
+            trail.add_opening(&id, record.get("message").get("content"), record.get("sessionId"));
         }
     }
+}
 
-    fn add_parts<'r>(&self, record: View<'r>, parts: &mut Parts<'r>) {
-        let content = || record.get("message").get("content");
-        match record.get("type").as_str().as_deref() {
-            Some("user") => add_content(Role::User, content(), parts),
-            Some("assistant") => add_content(Role::Assistant, content(), parts),
-            Some("attachment") => parts.add(Role::Attachment, unescaped(record.get("attachment"))),
-            Some("system") => add_content(Role::System, record.get("content"), parts),
-            // Taking a prompt off the queue repeats it.
-            Some("queue-operation")
-                if record.present("operation").is_none_or(|what| what.is("enqueue")) =>
-            {
-                add_content(Role::User, record.get("content"), parts);
-            }
-            Some("summary") => add_text(Role::System, record.get("summary"), parts),
-            _ => add_text(Role::System, self.title_in(record), parts),
-        }
+fn link_of(record: View<'_>, message: View<'_>) -> Option<Link> {
+    let id = Key::of_id(record.get("uuid"))?;
+    // The SDK gives a fork's lines new ids.
+    let original = Key::of_id(record.get("forkedFrom").get("messageUuid")).unwrap_or(id);
+    Some(Link {
+        id,
+        // A compaction starts a new chain, and names the end of the old one apart.
+        parent: Key::of_id(record.first_of(&["parentUuid", "logicalParentUuid"])),
+        answer: Key::of_id(message.get("id")),
+        copies: original.and_text(record.get("timestamp")),
+    })
+}
+
+fn add_answer<'r>(record: View<'r>, message: View<'r>, events: &mut Events<'_, 'r>) {
+    // Claude Code itself answers with errors and the like, under this name.
+    if message.get("model").is("<synthetic>") {
+        return events.add_content(Voice::Model, message.get("content"));
     }
+    events.add_name(message.get("model"), Event::Model);
+    events.add_content(Voice::Model, message.get("content"));
+    let Some(usage) = message.present("usage") else { return };
+    let tokens = Tokens {
+        input: usage.get("input_tokens").as_count(),
+        output: usage.get("output_tokens").as_count(),
+        cache_read: usage.get("cache_read_input_tokens").as_count(),
+        cache_write: usage.get("cache_creation_input_tokens").as_count(),
+    };
+    // A local model's server may number its messages from 1 each time that it starts.
+    let request = record.first_of(&["requestId", "requestRef"]);
+    let id = Key::of_id(message.get("id")).map(|id| id.and_text(request));
+    events.add(Event::Usage(tokens, id.map_or(Request::Single, Request::Named)));
+}
 
-    fn folder_in<'r>(&self, record: View<'r>) -> View<'r> {
-        record.get("cwd")
-    }
-
-    // A `summary` is no title: Claude Code writes other sessions' summaries into a new file.
-    fn title_in<'r>(&self, record: View<'r>) -> View<'r> {
-        match record.get("type").as_str().as_deref() {
-            Some("ai-title") => record.get("aiTitle"),
-            Some("custom-title") => record.get("customTitle"),
-            _ => View::NULL,
-        }
+fn add_attachment<'r>(attachment: View<'r>, events: &mut Events<'_, 'r>) {
+    match attachment.get("type").as_str().as_deref() {
+        // What was typed while the model worked.
+        Some("queued_command") => events.add_content(Voice::User, attachment.get("prompt")),
+        Some(kind) if STANDING.contains(&kind) => events.add(Event::Instructions(unescaped(attachment))),
+        _ => events.add(Event::Injected(Role::Attachment, unescaped(attachment))),
     }
 }

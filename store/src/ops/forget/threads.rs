@@ -90,9 +90,7 @@ fn parents_of(
     while let Some(line) = lines.next()? {
         let turn = Json::parse_bytes(line.bytes).unwrap_or_default();
         if let Some(header) = SessionLine::of(&turn) {
-            // Further down, a Codex header is a fork's copy of its original's.
-            let is_copy = header.number > 1 && session.harness.source() == "codex";
-            return Ok(if is_copy { Vec::new() } else { belongs_to(session, header.text) });
+            return Ok(belongs_to(session, header.number, header.text));
         }
     }
     Ok(Vec::new())

@@ -1,0 +1,52 @@
+//! A harness that a later release knows, and this one does not. Its sessions can be listed,
+//! restored and forgotten.
+
+use super::{Decode, Harness, Locate, Placement, Resume, Root, Ties, Trail};
+use crate::conversation::Events;
+use crate::json::View;
+
+pub struct Unknown;
+
+impl Harness for Unknown {
+    fn source(&self) -> &'static str {
+        "unknown"
+    }
+
+    fn program(&self) -> &'static str {
+        "a harness that this release does not know"
+    }
+}
+
+impl Locate for Unknown {
+    fn roots(&self) -> &'static [Root] {
+        &[]
+    }
+
+    fn descends(&self, _folders: &[&str]) -> bool {
+        false
+    }
+
+    fn session_id(&self, _folders: &[&str], _stem: &str) -> Option<String> {
+        None
+    }
+}
+
+impl Decode for Unknown {
+    fn decode<'r>(&self, _record: View<'r>, _events: &mut Events<'_, 'r>) {}
+
+    fn ties(&self, _id: &str, _number: u64, _record: View<'_>) -> Option<Ties> {
+        None
+    }
+
+    fn trail_markers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn add_to_trail(&self, _record: View<'_>, _is_first_line: bool, _trail: &mut Trail) {}
+}
+
+impl Resume for Unknown {
+    fn place(&self, id: &str, _ts: &str, _folder: &str) -> Placement {
+        Placement { path: format!("{id}.jsonl"), resume: Vec::new() }
+    }
+}
