@@ -7,13 +7,14 @@
 use std::fs::File;
 use std::path::Path;
 
+use turnrecord_core::conversation::Conversation;
 use turnrecord_core::{ObjectRef, Owner, Result, StreamId};
 use turnrecord_store::{
-    Appended, Around, At as _, BundleOptions, CaptureStatus, Captured, Compacted, Destination,
-    Forgotten, Ignored, ImportOptions, Imported, OriginFilters, OwnerSummary, Progress, Record,
-    Restored, Sealed, SearchOptions, SearchResults, Secrets, SecretsOptions, SessionList,
-    SessionOptions, StreamLines, Synced, Thread, ThreadOptions, TrustOptions, TurnFilters,
-    TurnPage, Verified,
+    Appended, Around, At as _, BundleOptions, CaptureStatus, Captured, Compacted,
+    ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, OriginFilters,
+    OwnerSummary, Progress, Record, Restored, Sealed, SearchOptions, SearchResults, Secrets,
+    SecretsOptions, SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread,
+    ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
 };
 
 use crate::batches::Batch;
@@ -80,6 +81,14 @@ operations! {
     /// The captured sessions, newest first.
     sessions(; filters: SessionOptions) -> SessionList =
         |record, progress| record.sessions(&filters, progress);
+
+    /// A session or a thread of messages as a person reads it: prompts, replies, and each tool's
+    /// call with its result. Credentials are masked.
+    conversation(thread: &str; options: ConversationOptions) -> Conversation =
+        |record, progress| record.conversation(thread, &options, progress);
+
+    /// How many sessions, prompts and tokens there were, by day, project, model or harness.
+    stats(; options: StatsOptions) -> Stats = |record, progress| record.stats(&options, progress);
 
     /// Writes a session's transcript, byte for byte, to a new file or to where its harness looks.
     restore(thread: &str; options: RestoreOptions) -> Restored, by_hand = |record, progress| {

@@ -2,11 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use turnrecord_core::conversation::Conversation;
 use turnrecord_core::messages::rows::Failure;
 use turnrecord_core::{Code, Error, ObjectRef, Owner, Problem, StreamId, Turn, error};
 use turnrecord_store::{
     Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Ignored, Imported, Lookup,
-    OwnerSummary, Restored, Sealed, SearchResults, Secrets, SessionList, Synced, TurnPage,
+    OwnerSummary, Restored, Sealed, SearchResults, Secrets, SessionList, Stats, Synced, TurnPage,
     Verified,
 };
 
@@ -48,7 +49,7 @@ macro_rules! reads {
     )+};
 }
 
-reads!(Around, MaybeTurn, Restored, SearchResults, SessionList, TurnPage);
+reads!(Around, Conversation, MaybeTurn, Restored, SearchResults, SessionList, Stats, TurnPage);
 
 impl Report for Appended {
     fn failure(&self) -> Option<Error> {

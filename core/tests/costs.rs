@@ -38,7 +38,7 @@ fn check_wide_line(source: &str, line: &str, role: &str) {
     let ((roles, count), reading) = with_peak(|| {
         let turn = Turn::parse(&stored).unwrap();
         let content = Content::of(turn.json());
-        let _ = (content.prompt(), content.title(), content.working_folder());
+        let _ = content.working_folder();
         let parts = content.parts();
         let hits = parts.iter().filter(|part| query.find_in(&part.text).is_some());
         (hits.map(|part| part.role.to_string()).collect::<Vec<_>>(), parts.len())

@@ -63,6 +63,7 @@ pub use ops::capture::{
     Backlog, CaptureOptions, Captured, Chooser, LOG_SOURCE, LogCounts, SourceCounts, Sources,
 };
 pub use ops::compact::Compacted;
+pub use ops::conversation::ConversationOptions;
 pub use ops::forget::{
     ForgetFilters, ForgetOptions, Forgotten, ForgottenTurn, LostLines, Selection,
 };
@@ -78,6 +79,7 @@ pub use ops::secrets::{
 };
 pub use ops::sessions::{SessionList, SessionOptions, SessionSummary};
 pub use ops::short_threads::ShortThreads;
+pub use ops::stats::{Grouping, Stats, StatsOptions, StatsRow};
 pub use ops::status::{CaptureStatus, StreamCount};
 pub use ops::sync::{Synced, Transfer};
 pub use ops::thread::{Around, Order, Thread, ThreadOptions, Window};

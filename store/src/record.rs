@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use turnrecord_core::conversation::Conversation;
 use turnrecord_core::harness::Session;
 use turnrecord_core::keys::Status;
 use turnrecord_core::trust::Tombstones;
@@ -15,6 +16,7 @@ use crate::layout::Layout;
 use crate::ops::bundle::{self, BundleOptions, Bundled};
 use crate::ops::capture::{self, Backlog, CaptureOptions, Captured, Chooser, LogCounts};
 use crate::ops::compact::{self, Compacted};
+use crate::ops::conversation::{self, ConversationOptions};
 use crate::ops::forget::{self, ForgetOptions, Forgotten};
 use crate::ops::ignore::{self, Ignored, IgnoredSessions};
 use crate::ops::import::{self, ImportOptions, Imported};
@@ -26,6 +28,7 @@ use crate::ops::search::{self, SearchOptions, SearchResults};
 use crate::ops::secrets::{self, Secrets, SecretsOptions};
 use crate::ops::sessions::{self, SessionList, SessionOptions};
 use crate::ops::short_threads::{self, ShortThreads};
+use crate::ops::stats::{self, Stats, StatsOptions};
 use crate::ops::status::{self, CaptureStatus};
 use crate::ops::sync::{self, Synced};
 use crate::ops::thread::{self, Around, Thread, ThreadOptions};
@@ -303,6 +306,21 @@ impl Record {
     /// The sessions, each as its current version has it.
     pub fn sessions(&self, options: &SessionOptions, progress: &Progress) -> Result<SessionList> {
         sessions::sessions(&self.0, options, progress)
+    }
+
+    /// The session or the thread of messages with this name, as a person reads it.
+    pub fn conversation(
+        &self,
+        thread: &str,
+        options: &ConversationOptions,
+        progress: &Progress,
+    ) -> Result<Conversation> {
+        conversation::conversation(&self.0, thread, options, progress)
+    }
+
+    /// How many sessions, prompts and tokens there were.
+    pub fn stats(&self, options: &StatsOptions, progress: &Progress) -> Result<Stats> {
+        stats::stats(&self.0, options, progress)
     }
 
     /// Every version of each of `sessions`.

@@ -14,8 +14,12 @@ use crate::{Context, Exit, args};
 const TITLE_CHARS: usize = 96;
 
 pub fn list(args: &args::Sessions, context: &mut Context) -> Result<Exit> {
-    let options =
-        SessionOptions { since: args.since.clone(), cwd: args.cwd.clone(), limit: args.limit };
+    let options = SessionOptions {
+        since: args.since.clone(),
+        cwd: args.cwd.clone(),
+        limit: args.limit,
+        ..Default::default()
+    };
     let SessionList { sessions, problems } =
         with_progress(|progress| context.record.sessions(&options, progress))?;
     warn_all(&problems);

@@ -39,7 +39,7 @@ impl Tree {
 
     /// Notes what the record `number` holds.
     pub fn note(&mut self, number: usize, holds: Holds) {
-self.records[number].1 = holds;
+        self.records[number].1 = holds;
     }
 
     /// A parent may have been forgotten, and a compaction may name none. What came before that is

@@ -133,7 +133,12 @@ impl Drafts {
         let text = (self.mask)(text.trim_start_matches(['\r', '\n']).trim_end()).into();
         let model = self.model.clone().filter(|_| is_the_models);
         let entry = Entry { model, ..Entry::new((line.id, line.ts), kind, role, text) };
-        self.drafts.push(Draft { entry, record: self.record, mark: None, is_undone: line.is_undone });
+        self.drafts.push(Draft {
+            entry,
+            record: self.record,
+            mark: None,
+            is_undone: line.is_undone,
+        });
     }
 
     /// The texts and images of one line are one prompt, and only the first has a `mark`.
@@ -170,7 +175,9 @@ impl Drafts {
     fn add_edit(&mut self, path: &str, change: &Change<'_>) {
         let shown = |text: &str| (self.mask)(text).into_owned();
         let edit = Edit::of(shown(relative_to(self.folder.as_deref(), path)), change, shown);
-        let Some(tool) = self.drafts.last_mut().and_then(|it| it.entry.tool.as_mut()) else { return };
+        let Some(tool) = self.drafts.last_mut().and_then(|it| it.entry.tool.as_mut()) else {
+            return;
+        };
         match tool.edits.last_mut() {
             Some(last) if last.path == edit.path => last.extend(&edit),
             Some(_) => tool.edits.push(edit),
@@ -183,8 +190,14 @@ impl Drafts {
         let awaits = |at: &usize| self.drafts[*at].entry.tool.iter().all(|it| it.output.is_none());
         let position = self.calls.get(&id).copied().filter(awaits).unwrap_or_else(|| {
             // A result is no answer of the model's, whichever branch it hangs from.
-            let entry = Entry::new((line.id, line.ts), EntryKind::ToolCall, Role::ToolUse, String::new());
-            self.drafts.push(Draft { entry, record: self.record, mark: None, is_undone: line.is_undone });
+            let entry =
+                Entry::new((line.id, line.ts), EntryKind::ToolCall, Role::ToolUse, String::new());
+            self.drafts.push(Draft {
+                entry,
+                record: self.record,
+                mark: None,
+                is_undone: line.is_undone,
+            });
             self.drafts.len() - 1
         });
         self.drafts[position].entry.tool.get_or_insert_default()

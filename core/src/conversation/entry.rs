@@ -126,8 +126,25 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub(super) fn new((id, ts): (TurnId, Option<Timestamp>), kind: EntryKind, role: Role<'_>, text: String) -> Self {
-        Self { id, ts, kind, role: role.to_string(), text, from_name: None, to_name: None, model: None, tool: None, usage: None, key: None }
+    pub(super) fn new(
+        (id, ts): (TurnId, Option<Timestamp>),
+        kind: EntryKind,
+        role: Role<'_>,
+        text: String,
+    ) -> Self {
+        Self {
+            id,
+            ts,
+            kind,
+            role: role.to_string(),
+            text,
+            from_name: None,
+            to_name: None,
+            model: None,
+            tool: None,
+            usage: None,
+            key: None,
+        }
     }
 }
 

@@ -90,7 +90,9 @@ impl Fold {
         }
         for Draft { mut entry, record, mark, is_undone } in drafts {
             if let Some(mark) = mark {
-                let Ok(at) = counted.binary_search_by_key(&mark, |item| item.mark) else { continue };
+                let Ok(at) = counted.binary_search_by_key(&mark, |item| item.mark) else {
+                    continue;
+                };
                 entry.key = Some(format!("{:016x}", counted[at].key.0));
                 entry.usage = counted[at].tokens;
             }
@@ -139,7 +141,8 @@ impl Fold {
         conversation.title = title.cloned().or(conversation.title);
         let mut files = IndexMap::<&str, (u64, u64)>::new();
         for entry in &mut conversation.events {
-            if let Some(model) = entry.model.as_ref().filter(|it| !conversation.models.contains(it)) {
+            if let Some(model) = entry.model.as_ref().filter(|it| !conversation.models.contains(it))
+            {
                 conversation.models.push(model.clone());
             }
             let Some(tool) = &entry.tool else { continue };

@@ -30,6 +30,9 @@ pub struct Part<'r> {
     /// The text stands for an image or a document.
     #[serde(skip)]
     pub is_placeholder: bool,
+    /// The text waited in a queue, and a later line may have it again.
+    #[serde(skip)]
+    pub is_queued: bool,
 }
 
 /// The parts of one turn, as they are collected.
@@ -40,6 +43,7 @@ pub struct Parts<'r> {
     parts: Vec<Part<'r>>,
     /// The positions in `parts` of those that take more text, one for each role.
     growing: Vec<usize>,
+    is_queued: bool,
 }
 
 impl<'r> Parts<'r> {
@@ -55,8 +59,14 @@ impl<'r> Parts<'r> {
             Event::Summary(role, text) | Event::Injected(role, text) => self.add(role, text),
             Event::Instructions(text) => self.add(Role::Instructions, text),
             Event::Placeholder(role, text) => {
-                self.push(Part { role, text: text.into(), is_placeholder: true });
+                self.push(Part {
+                    role,
+                    text: text.into(),
+                    is_placeholder: true,
+                    is_queued: self.is_queued,
+                });
             }
+            Event::Queued => self.is_queued = true,
             _ => {}
         }
     }
@@ -75,7 +85,7 @@ impl<'r> Parts<'r> {
     pub fn add(&mut self, role: Role<'r>, text: impl Into<Cow<'r, str>>) {
         let text = text.into();
         if !text.trim_start().is_empty() {
-            self.push(Part { role, text, is_placeholder: false });
+            self.push(Part { role, text, is_placeholder: false, is_queued: self.is_queued });
         }
     }
 

@@ -39,7 +39,7 @@ impl<'a> Role<'a> {
             Self::System => "system",
             Self::Attachment => "attachment",
             Self::Instructions => "instructions",
-Self::Other(name) => name,
+            Self::Other(name) => name,
         }
     }
 }

@@ -33,7 +33,11 @@ enum Mark {
     Queued(Key, i64),
     /// This text has left the queue, if it was there.
     Taken(Key),
-    Prompt { copies: Option<Key>, text: Key, time: i64 },
+    Prompt {
+        copies: Option<Key>,
+        text: Key,
+        time: i64,
+    },
     Usage(Tokens, Request, i64),
 }
 
@@ -118,7 +122,11 @@ impl Marks {
             return None;
         }
         self.line.has_prompt = true;
-        self.push(if is_queued { Mark::Queued(text, time) } else { Mark::Prompt { copies, text, time } })
+        self.push(if is_queued {
+            Mark::Queued(text, time)
+        } else {
+            Mark::Prompt { copies, text, time }
+        })
     }
 
     fn add_usage(&mut self, tokens: Tokens, request: Request) -> Option<usize> {
@@ -183,14 +191,20 @@ struct Counter<'m> {
 impl<'m> Counter<'m> {
     fn read(&mut self, number: usize, mark: &'m Mark) {
         match *mark {
-            Mark::Begin(key) if self.begun != Some(key) => (self.begun, self.chain) = (Some(key), key),
+            Mark::Begin(key) if self.begun != Some(key) => {
+                (self.begun, self.chain) = (Some(key), key)
+            }
             Mark::Begin(_) => {}
             Mark::BuildsOn => self.carries_total = true,
             Mark::Answer => self.carries_total = false,
             Mark::Model(ref name) => self.model = Some(name),
             Mark::Queued(text, time) => {
                 let position = self.counted.len();
-                self.count(text.and(&time.to_le_bytes()).and(&self.chain.0.to_le_bytes()), (number, time), None);
+                self.count(
+                    text.and(&time.to_le_bytes()).and(&self.chain.0.to_le_bytes()),
+                    (number, time),
+                    None,
+                );
                 if self.counted.len() > position {
                     self.queue.entry(text).or_default().push_back(position);
                 }

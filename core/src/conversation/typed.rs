@@ -24,7 +24,8 @@ const TAGS: [&str; 14] = [
 ];
 
 /// How the texts start that are a harness's from end to end.
-const NOTICES: [&str; 4] = ["Caveat: The messages", "# AGENTS.md", "[Request interrupted", "</image>"];
+const NOTICES: [&str; 4] =
+    ["Caveat: The messages", "# AGENTS.md", "[Request interrupted", "</image>"];
 
 const SUMMARY: &str = "This session is being continued";
 
@@ -58,7 +59,9 @@ impl<'r> Events<'_, 'r> {
 /// The end of `text` that follows all which a harness has put there.
 fn typed_part(text: &str) -> &str {
     let whole = text.trim();
-    if whole == "Warmup" || NOTICES.iter().any(|start| whole.starts_with(start)) || is_one_tag(whole)
+    if whole == "Warmup"
+        || NOTICES.iter().any(|start| whole.starts_with(start))
+        || is_one_tag(whole)
     {
         return "";
     }

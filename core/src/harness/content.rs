@@ -21,7 +21,7 @@ fn is_read(key: &str) -> bool {
 pub struct Content<'t> {
     origin: Origin<'t>,
     /// It may have escapes to resolve, and is kept so that it can be lent.
-folder: OnceCell<Option<String>>,
+    folder: OnceCell<Option<String>>,
 }
 
 enum Origin<'t> {

@@ -13,7 +13,8 @@ use crate::conversation::Share;
 /// The sessions that `session` is a part of, as `line`, the `number`th of its transcript, says.
 /// A fork is no part of the session that it was copied from.
 pub fn belongs_to(session: &Session, number: u64, line: &str) -> Vec<Session> {
-    let ties = Content::of_line(session.harness, line).ties(&session.id, number).unwrap_or_default();
+    let ties =
+        Content::of_line(session.harness, line).ties(&session.id, number).unwrap_or_default();
     let ids = [ties.parent, ties.continues].into_iter().flatten();
     ids.map(|id| Session::new(session.harness, &id)).collect()
 }
@@ -37,6 +38,8 @@ struct Transcript {
     ties: Ties,
     begun: Option<i64>,
     is_trusted: bool,
+    /// Whether it names a parent, which the record may lack.
+    is_subagent: bool,
     /// The transcripts in which its conversation goes on, oldest first.
     continuations: Vec<String>,
     subagents: Vec<String>,
@@ -63,7 +66,11 @@ impl Families {
         for (continues, _, thread) in &claimed {
             let Some(named) = continues else { continue };
             // Without the first transcript, the oldest that is left stands for the conversation.
-            let first = if families.0.contains_key(named) { named } else { stand_ins.entry(named).or_insert(thread) };
+            let first = if families.0.contains_key(named) {
+                named
+            } else {
+                stand_ins.entry(named).or_insert(thread)
+            };
             families.join(first, thread);
         }
         for (_, parent, thread) in &claimed {
@@ -96,6 +103,7 @@ impl Families {
         if let Some(parent) = session.parent() {
             known.ties.parent = Some(parent.thread);
         }
+        known.is_subagent = known.ties.parent.is_some();
         (known.begun, known.is_trusted) = (member.begun, member.is_trusted);
     }
 
@@ -103,7 +111,10 @@ impl Families {
     fn join(&mut self, first: &str, thread: &str) {
         let first = self.conversation_of(first).to_owned();
         let (ours, theirs) = (&self.0[thread], &self.0[&first]);
-        if first != thread && ours.continuations.is_empty() && (ours.is_trusted || !theirs.is_trusted) {
+        if first != thread
+            && ours.continuations.is_empty()
+            && (ours.is_trusted || !theirs.is_trusted)
+        {
             self.at(&first).continuations.push(thread.to_owned());
             self.at(thread).ties.continues = Some(first);
         }
@@ -114,9 +125,13 @@ impl Families {
         const DEEPEST: usize = 32;
         let parent = self.conversation_of(parent).to_owned();
         let ancestors = Vec::from_iter(std::iter::successors(Some(&*parent), |it| self.parent(it)));
-        let is_free = self.0.get(thread).is_some_and(|it| it.ties.continues.is_none() && it.ties.parent.is_none());
+        let is_free = self
+            .0
+            .get(thread)
+            .is_some_and(|it| it.ties.continues.is_none() && it.ties.parent.is_none());
         let stays_shallow = ancestors.len() < DEEPEST && self.depth_below(thread) < DEEPEST;
-        if is_free && self.0.contains_key(&parent) && !ancestors.contains(&thread) && stays_shallow {
+        if is_free && self.0.contains_key(&parent) && !ancestors.contains(&thread) && stays_shallow
+        {
             self.at(&parent).subagents.push(thread.to_owned());
             self.at(thread).ties.parent = Some(parent);
         }
@@ -146,6 +161,12 @@ impl Families {
     /// The session that started `thread` as its subagent, if the record has that.
     pub fn parent(&self, thread: &str) -> Option<&str> {
         self.0.get(self.conversation_of(thread))?.ties.parent.as_deref()
+    }
+
+    /// Whether another session started `thread`, even one that the record lacks.
+    pub fn is_subagent(&self, thread: &str) -> bool {
+        let known = self.0.get(self.conversation_of(thread));
+        known.is_some_and(|it| it.is_subagent || it.ties.parent.is_some())
     }
 
     /// The session that a person began, and that `thread` is part of or works for.
@@ -181,7 +202,11 @@ impl Families {
             live.push(base);
         }
         let inherited = live.iter().rev().filter(|(thread, _)| !own.contains(thread));
-        let inherited = inherited.map(|&(thread, live_lines)| Stretch { thread, live_lines, is_inherited: true });
+        let inherited = inherited.map(|&(thread, live_lines)| Stretch {
+            thread,
+            live_lines,
+            is_inherited: true,
+        });
         let own = own.iter().map(|&thread| {
             let live_lines = live.iter().find(|it| it.0 == thread).map_or(0, |it| it.1);
             Stretch { thread, live_lines, is_inherited: false }

@@ -34,9 +34,9 @@ pub struct Opening {
 
 impl Trail {
     pub(super) fn add_opening(&mut self, id: &str, content: View<'_>, session: View<'_>) {
-let mut text = id.to_owned();
-content.write_text(&mut text);
-let fingerprint = Digest::of(text.as_bytes()).to_string();
+        let mut text = id.to_owned();
+        content.write_text(&mut text);
+        let fingerprint = Digest::of(text.as_bytes()).to_string();
         self.openings.extend(text_of(session).map(|session| Opening { fingerprint, session }));
     }
 

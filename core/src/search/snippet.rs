@@ -85,4 +85,3 @@ fn push_on_one_line(text: &str, line: &mut String) {
         }
     }
 }
-

@@ -26,7 +26,13 @@ pub mod turns;
 
 pub mod versions;
 
+pub mod presence;
+
 pub mod sessions;
+
+pub mod conversation;
+
+pub mod stats;
 
 pub mod restore;
 

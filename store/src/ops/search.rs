@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::conversation::message_key;
+use turnrecord_core::conversation::{Part, message_key};
 use turnrecord_core::harness::Content;
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
@@ -221,7 +221,10 @@ fn find_hits(
                 && filter.accepts(&turn, location.stream)
                 && !snapshot.hides(&turn)?
                 && !shown.contains(&copy_key(&turn))
-                && let Some(hit) = hit_in(snapshot, &turn, location, query)
+                && let content = Content::of(turn.json())
+                && let Some(part) = content.parts().get(location.part)
+                && let Some(hit) = hit_in(snapshot, (&turn, part), location, query)
+                && !is_delivered_later(snapshot, (&turn, part), location, filter)?
             {
                 shown.insert(copy_key(&turn));
                 hits.push(hit);
@@ -238,13 +241,10 @@ fn find_hits(
 
 fn hit_in(
     snapshot: &Snapshot<'_>,
-    turn: &Turn<'_>,
+    (turn, part): (&Turn<'_>, &Part<'_>),
     location: Location<'_>,
     query: &Query,
 ) -> Option<Hit> {
-    let content = Content::of(turn.json());
-    let parts = content.parts();
-    let part = parts.get(location.part)?;
     let snippet = query.find_in(&part.text)?;
     Some(Hit {
         id: turn.id(),
@@ -263,6 +263,28 @@ fn hit_in(
         status: source_status(&snapshot.store.storage, turn),
         highlights: snippet.highlights,
     })
+}
+
+/// Whether the text at `location` waited in a queue, and will be found where it was sent.
+fn is_delivered_later(
+    snapshot: &Snapshot<'_>,
+    (turn, part): (&Turn<'_>, &Part<'_>),
+    location: Location<'_>,
+    filter: &Filter<'_>,
+) -> Result<bool> {
+    let Some(thread) = turn.thread().filter(|_| part.is_queued) else { return Ok(false) };
+    let mut reader = snapshot.turn_reader();
+    for later in snapshot.index()?.delivering(thread, &part.text)? {
+        if later.stream == location.stream
+            && later.offset > location.offset
+            && let Ok(turn) = reader.turn_at(later.stream, later.offset)
+            && filter.accepts(&turn, later.stream)
+            && !snapshot.hides(&turn)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// What the copies of a turn share: a line or a message is shown once, however many hold it.

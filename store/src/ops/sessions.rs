@@ -1,24 +1,23 @@
 //! The list of sessions.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::harness::{Content, Session};
-use turnrecord_core::lineage::Located;
-use turnrecord_core::search::excerpt;
+use turnrecord_core::conversation::{BRIEF_CHARS, BestTitle, excerpt};
+use turnrecord_core::credentials::mask;
+use turnrecord_core::harness::{Content, HARNESSES, Session};
 use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
+use super::presence::Presence;
 use super::search::{moment, sessions_in};
-use crate::derived::index::Summary;
+use crate::choices::Choices;
+use crate::parallel::join;
 use crate::progress::Progress;
-use crate::snapshot::{self, Snapshot, add_new_subjects};
+use crate::snapshot::{self, Overview, Overviews, Snapshot, add_new_subjects};
 use crate::store::Store;
-
-const TITLE_CHARS: usize = 200;
 
 /// Which sessions to list.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -28,6 +27,11 @@ pub struct SessionOptions {
     /// Only those active from this time on: an age such as `7d`, or a date or time.
     #[schemars(extend("format" = "moment"))]
     pub since: Option<String>,
+    /// Only those last active before this time, given likewise.
+    #[schemars(extend("format" = "moment"))]
+    pub before: Option<String>,
+    /// Only those of these harnesses.
+    pub source: Option<Choices>,
     /// Only those that worked in this folder or below it.
     #[schemars(extend("format" = "path"))]
     pub cwd: Option<PathBuf>,
@@ -42,7 +46,9 @@ pub struct SessionSummary {
     /// Its thread.
     pub thread: String,
     /// Its harness.
-    pub source: &'static str,
+    pub source: String,
+    /// The machine that captured its current version.
+    pub machine: String,
     /// The latest time in it.
     #[schemars(with = "String")]
     pub last_ts: Timestamp,
@@ -50,7 +56,11 @@ pub struct SessionSummary {
     pub cwd: Option<String>,
     /// How many visible turns it has.
     pub turns: u64,
-    /// The harness's title, or else the first real prompt.
+    /// How many prompts were sent. For a subagent, they are its tasks.
+    pub prompts: u64,
+    /// Whether this machine captured it, and its harness has since deleted it.
+    pub only_in_record: bool,
+    /// The name that it was given, or else the start of its first prompt. Credentials are masked.
     pub title: Option<String>,
     /// The stream of its current version.
     pub stream: StreamId,
@@ -72,181 +82,156 @@ pub struct SessionList {
     pub problems: Vec<Problem>,
 }
 
-/// The streams that the index has for one session, with what their lines add up to.
-type Indexed<'s> = Vec<(&'s StreamId, &'s Summary)>;
-
 pub fn sessions(
     store: &Store,
     options: &SessionOptions,
     progress: &Progress,
 ) -> Result<SessionList> {
-    let since = moment(options.since.as_deref())?;
-    snapshot::read(store, progress, |snapshot| {
-        let mut by_thread = BTreeMap::<&str, Indexed<'_>>::new();
-        for (stream, indexed) in &snapshot.index()?.manifest.journals {
-            if let Some(thread) = &indexed.summary.session {
-                by_thread.entry(thread).or_default().push((stream, &indexed.summary));
-            }
-        }
-        by_thread.retain(|_, streams| streams.iter().any(|(_, summary)| summary.latest >= since));
-        if let Some(folder) = &options.cwd {
-            let in_folder = sessions_in(snapshot, folder)?;
-            by_thread.retain(|thread, _| in_folder.contains(thread));
-        }
-        let with_hidden = threads_with_hidden_turns(snapshot)?;
-        let threads: Vec<_> = by_thread.into_iter().collect();
-        progress.begin("sessions", threads.len() as u64);
-        let summaries = progress.map(&threads, |(thread, streams)| {
-            let mut problems = Vec::new();
-            let summary =
-                summarize(snapshot, thread, streams, with_hidden.contains(thread), &mut problems);
-            summary.map(|summary| (summary, problems))
-        })?;
-        let mut list = SessionList { sessions: Vec::new(), problems: snapshot.all_problems()? };
-        for outcome in summaries {
-            let (summary, problems) = outcome?;
-            list.sessions
-                .extend(summary.filter(|summary| Some(summary.last_ts.as_microsecond()) >= since));
-            add_new_subjects(problems, &mut list.problems);
-        }
-        list.sessions = fold_subagents(list.sessions);
-        list.sessions.truncate(options.limit.unwrap_or(usize::MAX));
-        Ok(list)
-    })
+    let (since, before) = (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
+    let list =
+        || snapshot::read(store, progress, |snapshot| list(snapshot, options, (since, before)));
+    let (list, presence) = join(list, || Presence::find(store));
+    let mut list = list?;
+    // A server's record has no home to look in, and then nothing is known to be gone.
+    list.sessions
+        .iter_mut()
+        .for_each(|session| session.look_for_transcript(presence.as_ref().ok()));
+    Ok(list)
 }
 
-/// `sessions` come in order of thread, so a parent comes before its subagents.
-fn fold_subagents(sessions: Vec<SessionSummary>) -> Vec<SessionSummary> {
-    let mut parents = BTreeMap::<String, SessionSummary>::new();
-    for summary in sessions {
-        let parent = Session::from_thread(&summary.thread).and_then(|session| session.parent());
-        match parent.and_then(|parent| parents.get_mut(&parent.thread)) {
-            Some(parent) => parent.subagents.push(summary),
-            None => drop(parents.insert(summary.thread.clone(), summary)),
-        }
+impl SessionSummary {
+    /// Until this is called, `only_in_record` says only that this machine captured it.
+    fn look_for_transcript(&mut self, presence: Option<&Presence>) {
+        let session = Session::from_thread(&self.thread);
+        self.only_in_record &=
+            presence.zip(session).is_some_and(|(presence, it)| !presence.has(&it));
+        self.subagents.iter_mut().for_each(|subagent| subagent.look_for_transcript(presence));
     }
-    let mut sessions: Vec<_> = parents.into_values().collect();
-    sessions.sort_by_key(|session| Reverse(session.last_ts));
-    sessions
 }
 
-/// The threads whose indexed summaries may count or point at a hidden turn.
-fn threads_with_hidden_turns<'s>(snapshot: &'s Snapshot<'_>) -> Result<HashSet<&'s str>> {
-    let (index, mut threads) = (snapshot.index()?, HashSet::new());
-    let tombstones = snapshot.tombstones()?;
-    let sessions = index.manifest.journals.values().filter_map(|it| it.summary.session.as_deref());
-    threads.extend(sessions.filter(|thread| tombstones.names_thread(thread)));
-    for claim in tombstones.claims().filter(|claim| claim.is_bare()) {
-        for id in &claim.targets {
-            for location in index.with_ids(&(*id..=*id))? {
-                threads.extend(index.manifest.journals[location.stream].summary.session.as_deref());
-            }
-        }
+/// The sessions that a person began, of the `sources` and within the `folder` that are given.
+pub(super) fn chosen_sessions<'s>(
+    (snapshot, overviews): (&'s Snapshot<'_>, &Overviews<'s>),
+    sources: Option<&Choices>,
+    folder: Option<&PathBuf>,
+) -> Result<Vec<&'s str>> {
+    let families = snapshot.families()?;
+    let mut threads = Vec::from_iter(overviews.streams.keys().copied());
+    threads.retain(|thread| families.has(thread) && families.top(thread) == *thread);
+    if let Some(sources) = sources.map(Choices::as_sources) {
+        let source_of = |thread: &&'s str| thread.split(':').next().unwrap_or_default();
+        let mut known = Vec::from_iter(
+            HARNESSES.iter().map(|it| it.source()).chain(threads.iter().map(source_of)),
+        );
+        known.sort_unstable();
+        known.dedup();
+        sources.check("source", &known)?;
+        threads.retain(|thread| sources.contains(source_of(thread)));
+    }
+    if let Some(folder) = folder {
+        let in_folder = sessions_in(snapshot, folder)?;
+        threads
+            .retain(|thread| families.transcripts(thread).iter().any(|it| in_folder.contains(it)));
     }
     Ok(threads)
 }
 
-/// What a session's entry is made from.
-struct Basis<'b> {
-    stream: &'b StreamId,
-    turns: u64,
-    latest: Option<Timestamp>,
-    folder: Option<String>,
-    /// The turns to read for a title, and for the folder if that is not known.
-    to_read: Vec<(&'b StreamId, u64)>,
-}
-
-impl<'b> Basis<'b> {
-    /// For a stream with nothing hidden, of which the index knows enough.
-    fn indexed(stream: &'b StreamId, summary: &Summary) -> Self {
-        Self {
-            stream,
-            turns: summary.turns,
-            latest: summary.latest.and_then(|latest| Timestamp::from_microsecond(latest).ok()),
-            folder: summary.folder.clone(),
-            to_read: summary
-                .title
-                .or(summary.prompt)
-                .map(|offset| (stream, offset))
-                .into_iter()
-                .collect(),
-        }
-    }
-
-    fn of_turns(stream: &'b StreamId, turns: Vec<&'b Located>) -> Self {
-        Self {
-            stream,
-            turns: turns.len() as u64,
-            latest: turns.iter().filter_map(|turn| turn.instant).max(),
-            folder: None,
-            to_read: turns.iter().map(|turn| (&*turn.stream, turn.offset)).collect(),
-        }
-    }
-}
-
-fn summarize(
+fn list(
     snapshot: &Snapshot<'_>,
+    options: &SessionOptions,
+    (since, before): (Option<i64>, Option<i64>),
+) -> Result<SessionList> {
+    let (overviews, families) = (Overviews::of(snapshot)?, snapshot.families()?);
+    let threads =
+        chosen_sessions((snapshot, &overviews), options.source.as_ref(), options.cwd.as_ref())?;
+    // No session ends later than the index says, whatever is hidden and whichever version counts.
+    let latest_of = |thread: &str| {
+        let streams =
+            families.transcripts(thread).into_iter().flat_map(|it| &overviews.streams[it]);
+        streams.filter_map(|(_, summary)| summary.latest).max()
+    };
+    let mut threads = Vec::from_iter(threads.into_iter().map(|thread| (latest_of(thread), thread)));
+    threads.retain(|(latest, _)| *latest >= since);
+    threads.sort_by_key(|(latest, _)| Reverse(*latest));
+
+    snapshot.progress.begin("sessions", threads.len() as u64);
+    let mut list = SessionList { sessions: Vec::new(), problems: snapshot.all_problems()? };
+    let limit = options.limit.unwrap_or(usize::MAX);
+    for batch in threads.chunks(limit.max(64)) {
+        let last_kept = limit.checked_sub(1).and_then(|last| list.sessions.get(last));
+        if last_kept.is_some_and(|last| Some(last.last_ts.as_microsecond()) > batch[0].0) {
+            break;
+        }
+        let summaries = snapshot.progress.map(batch, |(_, thread)| {
+            let mut problems = Vec::new();
+            summarize((snapshot, &overviews), thread, &mut problems).map(|it| (it, problems))
+        })?;
+        for outcome in summaries {
+            let (summaries, problems) = outcome?;
+            list.sessions.extend(summaries.into_iter().filter(|summary| {
+                let last = summary.last_ts.as_microsecond();
+                Some(last) >= since && before.is_none_or(|before| last < before)
+            }));
+            add_new_subjects(problems, &mut list.problems);
+        }
+        list.sessions.sort_by(|a, b| (b.last_ts, &a.thread).cmp(&(a.last_ts, &b.thread)));
+    }
+    list.sessions.truncate(limit);
+    Ok(list)
+}
+
+/// The session `thread`. If it has no visible line, its subagents stand in its place.
+pub(super) fn summarize(
+    (snapshot, overviews): (&Snapshot<'_>, &Overviews<'_>),
     thread: &str,
-    streams: &Indexed<'_>,
-    has_hidden: bool,
     problems: &mut Vec<Problem>,
-) -> Result<Option<SessionSummary>> {
-    let Some(session) = Session::from_thread(thread) else { return Ok(None) };
-    if let ([(stream, summary)], false) = (&streams[..], has_hidden) {
-        return describe(snapshot, session, Basis::indexed(stream, summary), problems);
+) -> Result<Vec<SessionSummary>> {
+    let families = snapshot.families()?;
+    let mut subagents = Vec::new();
+    for subagent in families.subagents(thread) {
+        subagents.extend(summarize((snapshot, overviews), subagent, problems)?);
     }
-    let Some(versions) = snapshot.versions(&session)? else {
-        // A program has appended its turns to a stream of its own naming.
-        let view = snapshot.thread(thread, None)?;
-        return describe(
-            snapshot,
-            session,
-            Basis::of_turns(streams[0].0, view.weave.visible().collect()),
-            problems,
-        );
+    let (mut transcripts, mut prompts) = (Vec::new(), 0);
+    for transcript in families.transcripts(thread) {
+        let Some(overview) = overviews.current(transcript, problems)? else { continue };
+        prompts += overview.marks.count(transcript).iter().filter(|it| it.tokens.is_none()).count();
+        transcripts.push(overview);
+    }
+    let (Some(live), Some(session)) = (transcripts.last(), Session::from_thread(thread)) else {
+        return Ok(subagents);
     };
-    problems.extend(versions.problems());
-    let current = versions.current();
-    let basis = match streams.iter().find(|(stream, _)| current.generations == [(*stream).clone()])
-    {
-        Some((stream, summary)) if !has_hidden => Basis::indexed(stream, summary),
-        _ => Basis::of_turns(current.stream(), current.visible_lines().collect()),
-    };
-    let summary = describe(snapshot, session, basis, problems)?;
-    Ok(summary
-        .map(|summary| SessionSummary { other_versions: versions.others(current), ..summary }))
+    let summaries = || transcripts.iter().map(|overview| &overview.summary);
+    let latest = summaries().filter_map(|summary| summary.latest).max().unwrap_or_default();
+    let policy = snapshot.tombstones()?.policy();
+    Ok(vec![SessionSummary {
+        source: session.source().to_owned(),
+        thread: session.thread,
+        machine: live.stream.owner().to_owned(),
+        last_ts: Timestamp::from_microsecond(latest).unwrap_or_default(),
+        cwd: summaries().find_map(|summary| summary.folder.clone()),
+        turns: summaries().map(|summary| summary.lines).sum(),
+        prompts: prompts as u64,
+        only_in_record: overviews.streams[thread].iter().any(|(stream, _)| policy.owns(stream)),
+        title: title_of(snapshot, &transcripts, problems)?,
+        stream: live.stream.clone(),
+        other_versions: live.other_versions.clone(),
+        subagents,
+    }])
 }
 
-fn describe(
+fn title_of(
     snapshot: &Snapshot<'_>,
-    session: Session,
-    basis: Basis<'_>,
+    transcripts: &[Overview<'_>],
     problems: &mut Vec<Problem>,
-) -> Result<Option<SessionSummary>> {
-    if basis.turns == 0 {
-        return Ok(None);
-    }
-    let (mut title, mut prompt, mut cwd) = (None, None, basis.folder);
-    let mut reader = snapshot.turn_reader();
-    for (stream, offset) in basis.to_read {
-        if let Some(turn) = set_aside(reader.turn_at(stream, offset), stream, problems)?
+) -> Result<Option<String>> {
+    let (mut reader, mut best) = (snapshot.turn_reader(), BestTitle::default());
+    for (stream, offset) in transcripts.iter().filter_map(|overview| overview.title.as_ref()) {
+        if let Some(turn) = set_aside(reader.turn_at(stream, *offset), stream, problems)?
             && !snapshot.hides(&turn)?
         {
-            let content = Content::of(turn.json());
-            title = content.title().map(str::to_owned).or(title);
-            prompt = prompt.or_else(|| content.prompt());
-            cwd = cwd.or_else(|| content.working_folder().map(str::to_owned));
+            let keep = |text: &str| excerpt(&mask(text), BRIEF_CHARS);
+            Content::of(turn.json()).events(&mut |event| best.add(&event, keep));
         }
     }
-    Ok(Some(SessionSummary {
-        thread: session.thread,
-        source: session.harness.source(),
-        last_ts: basis.latest.unwrap_or_default(),
-        cwd,
-        turns: basis.turns,
-        title: title.or(prompt).map(|text| excerpt(&text, TITLE_CHARS)),
-        stream: basis.stream.clone(),
-        other_versions: Vec::new(),
-        subagents: Vec::new(),
-    }))
+    Ok(best.get().cloned())
 }

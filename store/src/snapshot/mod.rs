@@ -8,9 +8,11 @@
 //! A snapshot is also what core's `lineage` reads journals through, and the one way to it.
 
 mod damage;
+mod families;
 mod files;
 mod filters;
 mod lookup;
+mod overviews;
 mod seals;
 mod threads;
 mod tombstones;
@@ -22,7 +24,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use turnrecord_core::harness::Session;
+use turnrecord_core::harness::{Families, Session};
 use turnrecord_core::lineage::{self, Journals, Outline, Versions};
 use turnrecord_core::trust::{Seals, Tombstones};
 use turnrecord_core::turn::journal::Lines;
@@ -31,6 +33,7 @@ use turnrecord_core::{Code, Error, Result, StreamId, error};
 pub use self::damage::add_new_subjects;
 use self::files::KeptFiles;
 pub use self::lookup::id_range;
+pub use self::overviews::{Overview, Overviews};
 pub use self::seals::{seal_log, seal_streams};
 pub use self::threads::select_version;
 pub use self::turns::{HeldJournals, TurnReader, source_status, source_verdict};
@@ -113,6 +116,7 @@ pub struct Snapshot<'s> {
     own_tombstones: OnceLock<Result<()>>,
     seals: OnceLock<Result<Arc<Seals>>>,
     index: OnceLock<Result<IndexReader>>,
+    families: OnceLock<Result<Families>>,
     kept_files: OnceLock<Result<KeptFiles>>,
     /// Which file each journal was when it was first opened.
     inodes: Mutex<HashMap<StreamId, u64>>,
@@ -184,6 +188,7 @@ impl<'s> Snapshot<'s> {
             own_tombstones: OnceLock::new(),
             seals: OnceLock::new(),
             index: OnceLock::new(),
+            families: OnceLock::new(),
             kept_files: OnceLock::new(),
             inodes: Mutex::default(),
             found_missing_lines: AtomicBool::new(false),

@@ -40,7 +40,9 @@ impl Decode for Claude {
             }
             Some("assistant") => add_answer(record, message, events),
             Some("attachment") => add_attachment(record.get("attachment"), events),
-            Some("system") => events.add_content(Voice::Harness(Role::System), record.get("content")),
+            Some("system") => {
+                events.add_content(Voice::Harness(Role::System), record.get("content"))
+            }
             Some("queue-operation") => match record.get("operation").as_str().as_deref() {
                 Some("enqueue") | None => {
                     events.add(Event::Queued);
@@ -138,7 +140,9 @@ fn add_attachment<'r>(attachment: View<'r>, events: &mut Events<'_, 'r>) {
     match attachment.get("type").as_str().as_deref() {
         // What was typed while the model worked.
         Some("queued_command") => events.add_content(Voice::User, attachment.get("prompt")),
-        Some(kind) if STANDING.contains(&kind) => events.add(Event::Instructions(unescaped(attachment))),
+        Some(kind) if STANDING.contains(&kind) => {
+            events.add(Event::Instructions(unescaped(attachment)))
+        }
         _ => events.add(Event::Injected(Role::Attachment, unescaped(attachment))),
     }
 }

@@ -64,7 +64,9 @@ impl Decode for Codex {
                 trail.add_folder(payload.get("cwd"));
                 trail.add_header(payload.get("id"), is_first_line);
                 let Ties { parent, forked_from, base, .. } = ties_in(payload);
-                trail.parents.extend([parent, forked_from, base.map(|(id, _)| id)].into_iter().flatten());
+                trail
+                    .parents
+                    .extend([parent, forked_from, base.map(|(id, _)| id)].into_iter().flatten());
             }
             Some("turn_context") => trail.add_folder(payload.get("cwd")),
             // Before September 2025, only the model was told the folder.
@@ -80,13 +82,15 @@ impl Decode for Codex {
 }
 
 fn ties_in(header: View<'_>) -> Ties {
-    let (spawn, base) = (header.get("source").get("subagent").get("thread_spawn"), header.get("history_base"));
+    let (spawn, base) =
+        (header.get("source").get("subagent").get("thread_spawn"), header.get("history_base"));
     let parent = [header, spawn].into_iter().find_map(|it| text_of(it.get("parent_thread_id")));
     Ties {
         parent,
         continues: text_of(header.get("id")),
         forked_from: text_of(header.get("forked_from_id")),
-        base: text_of(base.get("thread_id")).map(|id| (id, base.get("end_ordinal_exclusive").as_count())),
+        base: text_of(base.get("thread_id"))
+            .map(|id| (id, base.get("end_ordinal_exclusive").as_count())),
     }
 }
 
@@ -194,7 +198,8 @@ fn outcome_of(output: View<'_>) -> (Cow<'_, str>, bool) {
     let text = flatten(output);
     let head = &text[..text.floor_char_boundary(200)];
     let is_error = head.lines().take_while(|line| *line != "Output:").any(|line| {
-        let code = line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
+        let code =
+            line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
         code.is_some_and(|code| code != "0")
     });
     let is_refused = ["apply_patch verification failed", "exec_command failed", "patch rejected"]

@@ -67,7 +67,8 @@ fn add_message<'r>(message: View<'r>, copies: Key, events: &mut Events<'_, 'r>) 
             events.add_name(message.get("model"), Event::Model);
             events.add_content(Voice::Model, content);
             if let Some(usage) = message.present("usage") {
-                let counts = ["input", "output", "cacheRead", "cacheWrite"].map(|key| usage.get(key).as_count());
+                let counts = ["input", "output", "cacheRead", "cacheWrite"]
+                    .map(|key| usage.get(key).as_count());
                 let [input, output, cache_read, cache_write] = counts;
                 let key = copies.and(counts.map(u64::to_le_bytes).as_flattened());
                 let tokens = Tokens { input, output, cache_read, cache_write };

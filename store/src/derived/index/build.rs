@@ -8,9 +8,10 @@ use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::{Error, Result, StreamId, error, set_aside};
 
 use super::engine::{self, SegmentBuilder};
-use super::extract::{Reading, index_turn};
-use super::manifest::{Indexed, Manifest, Summary};
+use super::extract::{Extraction, Reading};
+use super::manifest::{Indexed, Manifest};
 use super::segment_directory::SegmentDirectory;
+use super::summary::Summary;
 use crate::parallel::{Queue, parallel_map, workers_for};
 use crate::progress::Progress;
 use crate::storage::{Catalog, Position, Storage, pieces};
@@ -187,27 +188,29 @@ fn index_piece(
         Some(journal) if journal.continues(&backlog.indexed.position)? => journal,
         _ => return Err(changed(backlog.stream)),
     };
-    let mut summary = Summary::default();
+    let mut extraction = Extraction::of_journal(backlog.indexed.number);
     let mut lines = journal.lines_in(piece)?;
     while let Some(line) = lines.next()? {
         progress.advance(line.length())?;
-        let (place, length) = ((backlog.indexed.number, line.offset), line.bytes.len());
+        let (offset, length) = (line.offset, line.bytes.len());
         match Reading::of(line.bytes) {
             // So that a huge line never stands in memory beside all that is made of it.
             Reading::Turn(turn, id) if length > LONG_LINE => {
                 let turn = turn.into_owned();
                 lines.release();
                 let budget = budget.min(LONG_LINE.max(length / 8));
-                index_turn((&turn, id), place, &mut summary, |document| {
-                    builder.add(document, budget)
-                })?;
+                extraction
+                    .add_turn((&turn, id), offset, |document| builder.add(document, budget))?;
             }
-            Reading::Turn(turn, id) => index_turn((&turn, id), place, &mut summary, |document| {
-                builder.add(document, budget)
-            })?,
+            Reading::Turn(turn, id) => {
+                extraction
+                    .add_turn((&turn, id), offset, |document| builder.add(document, budget))?;
+            }
             Reading::Opaque => {}
-            Reading::Damaged => summary.damage = summary.damage.or(Some(line.offset)),
+            Reading::Damaged => {
+                extraction.summary.damage = extraction.summary.damage.or(Some(offset))
+            }
         }
     }
-    Ok(summary)
+    extraction.finish(|document| builder.add(document, budget))
 }

@@ -1,15 +1,18 @@
 //! What the index keeps of one journal line: its documents, and its share of the summary.
 
 use tantivy::TantivyDocument;
-use turnrecord_core::conversation::{Part, conversation_of, recipients};
+use turnrecord_core::conversation::{Marks, Part, Role, conversation_of, recipients};
 use turnrecord_core::harness::Content;
 use turnrecord_core::turn::gist;
 use turnrecord_core::turn::journal::{Entry, claimed_id, hashes_to};
-use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Json, Kind, Result, TurnId, search, time};
+use turnrecord_core::{Json, Result, TurnId, search};
 
-use super::manifest::Summary;
-use super::schema::{ID, JOURNAL, OFFSET, PART, TAGS, TEXT, TIME, Tag, id_key, message_lookup_key};
+use super::engine::failure;
+use super::schema::{
+    ID, JOURNAL, MARKS, OFFSET, PART, TAGS, TEXT, TIME, Tag, delivery_key, id_key,
+    message_lookup_key,
+};
+use super::summary::{Summary, instant_of};
 
 /// A longer part becomes several documents. Tantivy keeps all of a document's postings in memory,
 /// and those of distinct words take over ten times their text.
@@ -45,72 +48,73 @@ impl<'l> Reading<'l> {
     }
 }
 
-/// Adds `turn`, at `offset` of the journal numbered `journal`, to `summary`, and gives `add` its
-/// documents.
-pub fn index_turn(
-    (turn, id): (&Json<'_>, TurnId),
-    (journal, offset): (u64, u64),
-    summary: &mut Summary,
-    mut add: impl FnMut(TantivyDocument) -> Result<()>,
-) -> Result<()> {
-    let content = Content::of(turn);
-    let instant =
-        turn["ts"].as_str().and_then(time::instant).map(|instant| instant.as_microsecond());
-    summarize(turn, &content, (offset, instant), summary);
-
-    let parts = content.parts();
-    // A turn with no text still has a document, by which its id and thread find it.
-    for number in 0..parts.len().max(1) {
-        let part = parts.get(number);
-        let pieces = search::pieces(part.map_or("", |part| &part.text), LONGEST_DOCUMENT);
-        for (position, piece) in pieces.into_iter().enumerate() {
-            let mut document = document_of(turn, part, piece);
-            if (number, position) == (0, 0) {
-                document.add_u64(ID, id_key(id));
-                if let Some(key) = message_lookup_key(turn) {
-                    document.add_u64(ID, key);
-                }
-            }
-            document.add_u64(JOURNAL, journal);
-            document.add_u64(OFFSET, offset);
-            document.add_u64(PART, number as u64);
-            document.add_i64(TIME, instant.unwrap_or_default());
-            add(document)?;
-            summary.docs += 1;
-        }
-    }
-    Ok(())
+/// Makes the documents and the summary of a run of one journal's lines.
+pub struct Extraction {
+    /// The journal's number.
+    journal: u64,
+    pub summary: Summary,
+    marks: Marks,
+    /// The offset and the instant of the last turn.
+    last: (u64, i64),
 }
 
-fn summarize(
-    turn: &Json<'_>,
-    content: &Content<'_>,
-    (offset, instant): (u64, Option<i64>),
-    summary: &mut Summary,
-) {
-    summary.turns += 1;
-    summary.latest = summary.latest.max(instant);
-    match Kind::of(turn) {
-        Kind::Tombstone => summary.has_tombstones = true,
-        Kind::Session => {
-            if summary.session.is_none() {
-                summary.session = turn["thread"].as_str().map(str::to_owned);
-            }
-            if summary.folder.is_none() {
-                summary.folder = content.working_folder().map(str::to_owned);
-            }
-            if summary.prompt.is_none() && content.prompt().is_some() {
-                summary.prompt = Some(offset);
-            }
-            if content.title().is_some() {
-                summary.title = Some(offset);
-            }
-            if let Some(line) = SessionLine::of(turn) {
-                summary.numbering.push(line.number);
+impl Extraction {
+    pub fn of_journal(journal: u64) -> Self {
+        Self { journal, summary: Summary::default(), marks: Marks::default(), last: (0, 0) }
+    }
+
+    /// Takes in `turn`, at `offset`, and gives `add` its documents.
+    pub fn add_turn(
+        &mut self,
+        (turn, id): (&Json<'_>, TurnId),
+        offset: u64,
+        mut add: impl FnMut(TantivyDocument) -> Result<()>,
+    ) -> Result<()> {
+        let content = Content::of(turn);
+        let parts = self.summary.add((turn, &content), offset, &mut self.marks);
+        self.last = (offset, instant_of(turn).unwrap_or_default());
+        // A turn with no text still has a document, by which its id and thread find it.
+        for number in 0..parts.len().max(1) {
+            let part = parts.get(number);
+            let pieces = search::pieces(part.map_or("", |part| &part.text), LONGEST_DOCUMENT);
+            for (position, piece) in pieces.into_iter().enumerate() {
+                let mut document = document_of(turn, part, piece);
+                if (number, position) == (0, 0) {
+                    let keys = [id_key(id)].into_iter().chain(message_lookup_key(turn));
+                    keys.chain(delivery_keys(turn, &parts))
+                        .for_each(|key| document.add_u64(ID, key));
+                }
+                add(self.placed(document, number))?;
             }
         }
-        _ => {}
+        Ok(())
     }
+
+    /// Gives `add` the document with the marks of all the turns, if they left any.
+    pub fn finish(mut self, add: impl FnOnce(TantivyDocument) -> Result<()>) -> Result<Summary> {
+        if !self.marks.is_empty() {
+            let mut document = TantivyDocument::new();
+            document.add_text(TAGS, Tag::Marks.with(""));
+            document.add_bytes(MARKS, &postcard::to_stdvec(&self.marks).map_err(failure)?);
+            add(self.placed(document, 0))?;
+        }
+        Ok(self.summary)
+    }
+
+    /// `document`, as one for the `part`th part of the last turn.
+    fn placed(&mut self, mut document: TantivyDocument, part: usize) -> TantivyDocument {
+        document.add_u64(JOURNAL, self.journal);
+        document.add_u64(OFFSET, self.last.0);
+        document.add_u64(PART, part as u64);
+        document.add_i64(TIME, self.last.1);
+        self.summary.docs += 1;
+        document
+    }
+}
+
+fn delivery_keys(turn: &Json<'_>, parts: &[Part<'_>]) -> impl Iterator<Item = u64> {
+    let delivered = parts.iter().filter(|part| part.role == Role::User && !part.is_queued);
+    delivered.map(|part| delivery_key(turn["thread"].as_str().unwrap_or_default(), &part.text))
 }
 
 /// The document for `piece`, which is all or some of `part`.
@@ -141,17 +145,18 @@ fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>, piece: &str) -> Tantivy
 pub fn describe_extraction(lines: impl Iterator<Item = String>) -> String {
     use tantivy::Document as _;
 
-    let (schema, mut summary) = (super::schema::schema(), Summary::default());
+    let (schema, mut extraction) = (super::schema::schema(), Extraction::of_journal(0));
     let mut description = serde_json::to_string(&schema).unwrap();
+    let mut describe = |document: TantivyDocument| {
+        description += &document.to_json(&schema);
+        Ok(())
+    };
     for (line, offset) in lines.zip(0..) {
         let Reading::Turn(turn, id) = Reading::of(line.trim_end().as_bytes()) else {
             panic!("not a turn: {line}")
         };
-        let describe = |document: TantivyDocument| {
-            description += &document.to_json(&schema);
-            Ok(())
-        };
-        index_turn((&turn, id), (0, offset), &mut summary, describe).unwrap();
+        extraction.add_turn((&turn, id), offset, &mut describe).unwrap();
     }
+    let summary = extraction.finish(describe).unwrap();
     format!("{description}{summary:?}")
 }

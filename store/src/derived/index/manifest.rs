@@ -5,48 +5,15 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::lineage::Numbering;
 use turnrecord_core::turn::journal::{damaged_last_line, interior_damage};
 use turnrecord_core::{Problem, Result, StreamId};
 
+use super::summary::Summary;
 use crate::derived::cache::{self, Cached};
 use crate::fs::{At as _, files_in};
 use crate::storage::{Catalog, FileState, Position};
 
 const FILE: &str = "manifest";
-
-/// What the lines of a journal add up to. Text is given by offset, and read when it is shown.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Summary {
-    pub turns: u64,
-    pub docs: u64,
-    pub has_tombstones: bool,
-    /// Where the first damaged line starts.
-    pub damage: Option<u64>,
-    pub session: Option<String>,
-    pub folder: Option<String>,
-    /// The latest instant, in microseconds.
-    pub latest: Option<i64>,
-    pub prompt: Option<u64>,
-    pub title: Option<u64>,
-    pub numbering: Numbering,
-}
-
-impl Summary {
-    /// Adds the summary of the lines that follow.
-    pub fn extend(&mut self, later: Self) {
-        self.turns += later.turns;
-        self.docs += later.docs;
-        self.has_tombstones |= later.has_tombstones;
-        self.damage = self.damage.or(later.damage);
-        self.session = self.session.take().or(later.session);
-        self.folder = self.folder.take().or(later.folder);
-        self.latest = self.latest.max(later.latest);
-        self.prompt = self.prompt.or(later.prompt);
-        self.title = later.title.or(self.title);
-        self.numbering.extend(later.numbering);
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Indexed {
@@ -84,7 +51,7 @@ pub struct Manifest {
 
 /// This covers the segments too: raise it when a turn's words, tags or summary change.
 impl Cached for Manifest {
-    const VERSION: u64 = 5;
+    const VERSION: u64 = 6;
 }
 
 impl Manifest {

@@ -11,6 +11,8 @@ mod segment_directory;
 
 mod schema;
 
+mod summary;
+
 mod manifest;
 
 mod engine;
@@ -26,6 +28,7 @@ mod filter;
 mod reader;
 
 mod listing;
+mod marks;
 mod query;
 
 use std::path::PathBuf;
@@ -37,11 +40,13 @@ use turnrecord_core::{Code, Result, StreamId};
 pub use self::extract::describe_extraction;
 pub use self::filter::Filter;
 pub use self::listing::Upcoming;
-pub use self::manifest::{Manifest, Summary};
+pub use self::manifest::Manifest;
+pub use self::marks::MarkReader;
 pub use self::query::Rank;
 pub use self::reader::{IndexReader, Location};
 pub use self::schema::Tag;
 use self::segment_directory::SegmentDirectory;
+pub use self::summary::Summary;
 use super::tombstones::TombstoneCache;
 use crate::fs::{create_folder, files_in, remove_file};
 use crate::progress::Progress;

@@ -14,7 +14,7 @@ use turnrecord_core::{Result, StreamId, Turn, TurnId};
 use super::engine::{self, failure, reading_segments};
 use super::filter::tagged;
 use super::manifest::Manifest;
-use super::schema::{ID, TAGS, Tag, id_key, message_lookup_key, origin_key};
+use super::schema::{ID, TAGS, Tag, delivery_key, id_key, message_lookup_key, origin_key};
 use super::segment_directory::SegmentDirectory;
 
 /// Where a piece of text stands.
@@ -70,6 +70,11 @@ impl IndexReader {
     /// The turns that may be `turn`, or another projection of its message. It is among them.
     pub fn copies_of(&self, turn: &Turn<'_>) -> Result<Vec<Location<'_>>> {
         self.with_key(message_lookup_key(turn.json()).unwrap_or(id_key(turn.id())))
+    }
+
+    /// The lines of `thread` that may have given the model `text` in the user's name.
+    pub fn delivering(&self, thread: &str, text: &str) -> Result<Vec<Location<'_>>> {
+        self.with_key(delivery_key(thread, text))
     }
 
     /// The turns that are filed under `key`, which is that of an id or of a message.

@@ -2,10 +2,10 @@
 
 use tantivy::Index;
 use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
+    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
-use turnrecord_core::conversation::{message_key, origin_id};
+use turnrecord_core::conversation::{Key, message_key, origin_id};
 use turnrecord_core::search::Words;
 use turnrecord_core::{Json, TurnId};
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,7 +16,7 @@ pub const TEXT: Field = Field::from_field_id(0);
 /// Exact values, each behind a [`Tag`]'s letter.
 pub const TAGS: Field = Field::from_field_id(1);
 /// On a turn's first document, the keys by which it is looked up: that of the id which it claims,
-/// and its [`message_lookup_key`].
+/// and its [`message_lookup_key`] or [`delivery_key`]s.
 pub const ID: Field = Field::from_field_id(2);
 pub const JOURNAL: Field = Field::from_field_id(3);
 pub const OFFSET: Field = Field::from_field_id(4);
@@ -24,6 +24,8 @@ pub const OFFSET: Field = Field::from_field_id(4);
 pub const PART: Field = Field::from_field_id(5);
 /// The turn's instant in microseconds.
 pub const TIME: Field = Field::from_field_id(6);
+/// What counting needs of a run of lines, on a document of its own.
+pub const MARKS: Field = Field::from_field_id(7);
 
 /// Tantivy drops a longer term, so a longer value is cut. Hits are checked against the turn anyway.
 const MAX_TAG: usize = 1024;
@@ -39,6 +41,8 @@ pub enum Tag {
     Thread = b't' as isize,
     /// The document is one of several that a long part was cut into. It has no value.
     Piece = b'p' as isize,
+    /// The document has [`MARKS`]. It has no value.
+    Marks = b'm' as isize,
 }
 
 impl Tag {
@@ -62,6 +66,11 @@ pub fn message_lookup_key(turn: &Json<'_>) -> Option<u64> {
     origin_id(turn).map(origin_key).or_else(|| message_key(turn).map(key_of))
 }
 
+/// What the line of `thread` is filed under that gave the model `text` in the user's name.
+pub fn delivery_key(thread: &str, text: &str) -> u64 {
+    Key::of(text).and(thread.as_bytes()).0
+}
+
 /// In the order of the constants above.
 pub fn schema() -> Schema {
     let text = |tokenizer, option, has_lengths| {
@@ -77,6 +86,7 @@ pub fn schema() -> Schema {
     schema.add_u64_field("offset", FAST);
     schema.add_u64_field("part", FAST);
     schema.add_i64_field("time", FAST);
+    schema.add_bytes_field("marks", STORED);
     schema.build()
 }
 

@@ -1,0 +1,91 @@
+//! What the lines of a journal add up to.
+
+use serde::{Deserialize, Serialize};
+use turnrecord_core::conversation::{BestTitle, Event, Marks, Part};
+use turnrecord_core::harness::{Content, Ties};
+use turnrecord_core::lineage::Numbering;
+use turnrecord_core::turn::line::SessionLine;
+use turnrecord_core::{Json, Kind, time};
+
+/// What the lines of a journal add up to. Text is given by offset, and read when it is shown.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub turns: u64,
+    pub docs: u64,
+    pub has_tombstones: bool,
+    /// Where the first damaged line starts.
+    pub damage: Option<u64>,
+    /// The thread of its first line of a session.
+    pub session: Option<String>,
+    /// How many turns of a session it has.
+    pub lines: u64,
+    pub folder: Option<String>,
+    /// The first and the latest instant among those, in microseconds.
+    pub begun: Option<i64>,
+    pub latest: Option<i64>,
+    pub title: BestTitle<u64>,
+    pub ties: Option<Box<Ties>>,
+    pub numbering: Numbering,
+}
+
+/// The instant of `turn`, in microseconds.
+pub fn instant_of(turn: &Json<'_>) -> Option<i64> {
+    Some(time::instant(turn["ts"].as_str()?)?.as_microsecond())
+}
+
+impl Summary {
+    /// Takes in `turn`, which stands at `offset`, and adds to `marks` what counting needs of it.
+    /// Its parts are returned, so that it is decoded only once.
+    pub fn add<'c>(
+        &mut self,
+        (turn, content): (&Json<'_>, &'c Content<'_>),
+        offset: u64,
+        marks: &mut Marks,
+    ) -> Vec<Part<'c>> {
+        self.turns += 1;
+        self.has_tombstones |= Kind::of(turn) == Kind::Tombstone;
+        if Kind::of(turn) != Kind::Session {
+            return content.parts();
+        }
+        let (thread, instant) = (turn["thread"].as_str(), instant_of(turn));
+        self.lines += 1;
+        self.begun = self.begun.or(instant);
+        self.latest = self.latest.max(instant);
+        if self.session.is_none() {
+            self.session = thread.map(str::to_owned);
+        }
+        if let Some(line) = SessionLine::of(turn) {
+            self.numbering.push(line.number);
+            if let (None, Some((_, id))) =
+                (&self.ties, thread.and_then(|it| it.split_once(":session:")))
+            {
+                self.ties =
+                    content.ties(id, line.number).filter(|it| *it != Ties::default()).map(Box::new);
+            }
+        }
+        marks.begin_line(instant.unwrap_or_default().div_euclid(1_000_000));
+        content.parts_showing(|event| {
+            if let (None, Event::Folder(folder)) = (&self.folder, event) {
+                self.folder = Some(folder.to_string());
+            }
+            self.title.add(event, |_| offset);
+            marks.add(event);
+        })
+    }
+
+    /// Adds the summary of the lines that follow.
+    pub fn extend(&mut self, later: Self) {
+        self.turns += later.turns;
+        self.docs += later.docs;
+        self.has_tombstones |= later.has_tombstones;
+        self.damage = self.damage.or(later.damage);
+        self.session = self.session.take().or(later.session);
+        self.lines += later.lines;
+        self.folder = self.folder.take().or(later.folder);
+        self.begun = self.begun.or(later.begun);
+        self.latest = self.latest.max(later.latest);
+        self.title.extend(later.title);
+        self.ties = self.ties.take().or(later.ties);
+        self.numbering.extend(later.numbering);
+    }
+}

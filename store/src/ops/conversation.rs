@@ -1,0 +1,165 @@
+//! A session, or a thread of messages, as a person reads it.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use turnrecord_core::conversation::{Conversation, Fold, Mask};
+use turnrecord_core::harness::{Content, Session, Stretch};
+use turnrecord_core::lineage::Located;
+use turnrecord_core::{Kind, Problem, Result, credentials, error, set_aside};
+
+use crate::progress::Progress;
+use crate::snapshot::{self, Snapshot, select_version};
+use crate::store::Store;
+
+/// How to read a conversation.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConversationOptions {
+    /// Only what this stream holds. For a session, that is one version.
+    pub stream: Option<String>,
+    /// Leave credentials as they are, rather than mask them.
+    pub reveal: bool,
+    /// Include the harness's standing instructions.
+    pub instructions: bool,
+}
+
+pub fn conversation(
+    store: &Store,
+    name: &str,
+    options: &ConversationOptions,
+    progress: &Progress,
+) -> Result<Conversation> {
+    snapshot::read(store, progress, |snapshot| {
+        let mut conversation = read(snapshot, &snapshot.resolve_thread(name)?, options)?;
+        add_new(snapshot.general_problems()?, &mut conversation.problems);
+        if conversation.source.is_empty() && conversation.subagents.is_empty() {
+            let unknown = || match conversation.forgotten {
+                0 => error!(NotFound, "no thread {name}"),
+                _ => error!(NotFound, "all of {} is forgotten", conversation.thread),
+            };
+            return Err(conversation.problems.first().map_or_else(unknown, Problem::to_error));
+        }
+        Ok(conversation)
+    })
+}
+
+/// The conversation that `thread` is part of. With no visible turn, it has no `source`.
+pub fn read(
+    snapshot: &Snapshot<'_>,
+    thread: &str,
+    options: &ConversationOptions,
+) -> Result<Conversation> {
+    let families = snapshot.families()?;
+    let thread = families.conversation_of(thread);
+    let mask: Mask = if options.reveal { |text| Cow::Borrowed(text) } else { credentials::mask };
+    let mut reading = Reading {
+        snapshot,
+        fold: Fold::new(thread, mask, options.instructions),
+        facts: Conversation::default(),
+    };
+    for stretch in families.history(thread) {
+        reading.add_transcript(stretch, options.stream.as_deref())?;
+    }
+    let Reading { fold, facts, .. } = reading;
+    if let (Some(wanted), None, true) = (&options.stream, &facts.stream, families.has(thread)) {
+        return Err(error!(NotFound, "{thread} has no stream {wanted}"));
+    }
+    let (mut subagents, mut problems) = (Vec::new(), facts.problems);
+    let of_subagents = ConversationOptions { stream: None, ..options.clone() };
+    for subagent in families.subagents(thread) {
+        let subagent = read(snapshot, subagent, &of_subagents)?;
+        add_new(subagent.problems.clone(), &mut problems);
+        subagents.extend((!subagent.source.is_empty()).then_some(subagent));
+    }
+    Ok(Conversation {
+        parent: families.parent(thread).map(str::to_owned),
+        forked_from: families.forked_from(thread).map(str::to_owned),
+        forgotten: facts.forgotten,
+        stream: facts.stream,
+        other_versions: facts.other_versions,
+        problems,
+        ..fold.finish(subagents)
+    })
+}
+
+fn add_new(new: Vec<Problem>, problems: &mut Vec<Problem>) {
+    for problem in new {
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+}
+
+struct Reading<'r> {
+    snapshot: &'r Snapshot<'r>,
+    fold: Fold,
+    /// What is known of the conversation beyond its lines.
+    facts: Conversation,
+}
+
+impl Reading<'_> {
+    /// Adds the version of a transcript that is `wanted`, if it is one of this transcript's, and
+    /// otherwise the current one.
+    fn add_transcript(&mut self, stretch: Stretch<'_>, wanted: Option<&str>) -> Result<()> {
+        let (snapshot, facts) = (self.snapshot, &mut self.facts);
+        let session = Session::from_thread(stretch.thread);
+        let versions = session.as_ref().map(|it| snapshot.versions(it)).transpose()?.flatten();
+        let (Some(session), Some(versions)) = (session, versions) else {
+            if stretch.is_inherited {
+                let lack = error!(
+                    MissingLines,
+                    "the conversation begins here, and this is not in the record"
+                );
+                facts.problems.push(Problem::new(stretch.thread, &lack));
+                return Ok(());
+            }
+            // Messages, or a session that a program has appended to a stream of its own naming.
+            let mut view = snapshot.thread(stretch.thread, wanted)?;
+            view.weave.order_for_reading();
+            facts.stream = wanted.map(str::parse).transpose()?;
+            add_new(view.problems, &mut facts.problems);
+            return self.add_turns(stretch, view.weave.visible());
+        };
+        let is_its_own = |name: &&str| name.parse().is_ok_and(|it| versions.named(&it).is_some());
+        let selected = wanted.filter(is_its_own);
+        let version = select_version(&versions, stretch.thread, selected)?;
+        if selected.is_some() {
+            add_new(version.problems.clone(), &mut facts.problems);
+        } else {
+            let lost =
+                [versions.problems(), snapshot.left_out_of(&session), snapshot.gone_of(&session)?];
+            add_new(lost.concat(), &mut facts.problems);
+        }
+        if selected == wanted {
+            (facts.stream, facts.other_versions) =
+                (Some(version.stream().clone()), versions.others(version));
+        }
+        facts.forgotten += version.forgotten;
+        self.add_turns(stretch, version.visible_lines())
+    }
+
+    fn add_turns<'l>(
+        &mut self,
+        stretch: Stretch<'_>,
+        turns: impl Iterator<Item = &'l Located>,
+    ) -> Result<()> {
+        let mut reader = self.snapshot.turn_reader();
+        for located in turns {
+            self.snapshot.progress.check()?;
+            let Some(share) = stretch.share_of(located.number()) else { break };
+            let turn = reader.turn_at(&located.stream, located.offset);
+            match set_aside(turn, &located.stream, &mut self.facts.problems)? {
+                Some(turn) if turn.kind() == Kind::Session => {
+                    let content = Content::of(turn.json());
+                    self.fold.add_line(&turn, share, |visit| content.events(visit));
+                }
+                Some(turn) => self.fold.add_message(&turn),
+                None => {}
+            }
+        }
+        self.fold.end_transcript(stretch.thread, stretch.is_inherited);
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! How the sessions belong together, from what the index has of each stream.
+
+use std::collections::HashMap;
+
+use turnrecord_core::Result;
+use turnrecord_core::harness::{Families, Member, Session};
+use turnrecord_core::trust::thread_digest;
+
+use super::Snapshot;
+
+impl Snapshot<'_> {
+    /// Which sessions are subagents, continuations and forks of which.
+    pub fn families(&self) -> Result<&Families> {
+        self.families.get_or_init(|| self.find_families()).as_ref().map_err(Clone::clone)
+    }
+
+    fn find_families(&self) -> Result<Families> {
+        let (journals, tombstones) = (&self.index()?.manifest.journals, self.tombstones()?);
+        let (mut members, mut orphans) = (Vec::new(), Vec::new());
+        for (stream, indexed) in journals {
+            let summary = &indexed.summary;
+            let Some(thread) = summary.session.as_deref() else { continue };
+            let is_trusted = tombstones.policy().trusts(stream.owner());
+            members.push(Member {
+                thread,
+                ties: summary.ties.as_deref(),
+                begun: summary.begun,
+                is_trusted,
+            });
+            // An erased header leaves its parent in its tombstone.
+            if summary.ties.is_none()
+                && !summary.numbering.is_unbroken()
+                && let Some(revision) =
+                    Session::from_thread(thread).and_then(|it| it.revision_of(stream))
+            {
+                orphans.extend(tombstones.parents_of(&revision).map(|parent| (parent, thread)));
+            }
+        }
+        let mut families = Families::new(members.iter().copied());
+        if !orphans.is_empty() {
+            let threads: HashMap<_, _> =
+                members.iter().map(|it| (thread_digest(it.thread), it.thread)).collect();
+            for (parent, thread) in orphans {
+                threads.get(&parent).into_iter().for_each(|parent| families.adopt(parent, thread));
+            }
+        }
+        Ok(families)
+    }
+}
