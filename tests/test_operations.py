@@ -36,6 +36,8 @@ def test_every_reply_fits_the_schema_and_has_no_field_beyond_it(desk, tmp_path):
         "thread": list(record.thread(SHOP, limit=2)),
         "read_stream": list(record.read_stream("desk~notes")),
         "sessions": record.sessions(),
+        "conversation": record.conversation(SHOP, instructions=True),
+        "stats": record.stats(by="model"),
         "restore": record.restore(SHOP, output=tmp_path / "restored"),
         "put_object": (reference := record.put_object(b"bytes")),
         "has_object": record.has_object(reference),

@@ -157,6 +157,39 @@ export class Operations extends Calls {
   }
 
   /**
+   * A session or a thread of messages as a person reads it: prompts, replies, and each tool's call
+   * with its result. Credentials are masked.
+   */
+  conversation(thread: string, given?: T.ConversationOptions): T.Conversation {
+    return this.perform({ name: "conversation", subject: thread, input: options(given) });
+  }
+
+  /**
+   * A session or a thread of messages as a person reads it: prompts, replies, and each tool's call
+   * with its result. Credentials are masked.
+   */
+  async conversationAsync(
+    thread: string,
+    given?: T.ConversationOptions,
+    control?: T.Control,
+  ): Promise<T.Conversation> {
+    return this.performAsync(
+      { name: "conversation", subject: thread, input: options(given) },
+      control,
+    );
+  }
+
+  /** How many sessions, prompts and tokens there were, by day, project, model or harness. */
+  stats(given?: T.StatsOptions): T.Stats {
+    return this.perform({ name: "stats", input: options(given) });
+  }
+
+  /** How many sessions, prompts and tokens there were, by day, project, model or harness. */
+  async statsAsync(given?: T.StatsOptions, control?: T.Control): Promise<T.Stats> {
+    return this.performAsync({ name: "stats", input: options(given) }, control);
+  }
+
+  /**
    * A session with the seal that covers it, which `verify_bundle` checks with no record. It fails
    * unless the session is whole. Another owner's seal names more of that owner's streams.
    */

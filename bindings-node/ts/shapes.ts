@@ -142,6 +142,16 @@ export interface Captured {
   logs: LogCounts[];
 }
 
+/** All that a conversation changed in one file. */
+export interface ChangedFile {
+  /** The file, from the working folder if it lies within that. */
+  path: string;
+  /** How many lines were added. */
+  added: number;
+  /** How many were removed. */
+  removed: number;
+}
+
 /** What a compaction removed, and what it could not. */
 export interface Compacted {
   /** Turns removed from this machine's streams. */
@@ -165,6 +175,60 @@ export interface Compacted {
   awaiting: string[];
   /** What failed, and what is forgotten here and stands in another owner's stream. */
   problems: Problem[];
+}
+
+/** A session, or a thread of messages, as a person reads it. */
+export interface Conversation {
+  /** Its thread. */
+  thread: string;
+  /** The harness or messenger that it came from. */
+  source: string;
+  /** The name that it was given, or else the start of its first prompt or message. */
+  title: string | null;
+  /** The first folder that it worked in. */
+  cwd: string | null;
+  /** The git branch that it last named. */
+  branch: string | null;
+  /** The models that answered, in the order in which they first did. */
+  models: string[];
+  /** The time of its first turn. */
+  first_ts: string | null;
+  /** The latest time in it. */
+  last_ts: string | null;
+  /** How many prompts were sent, those that were later undone included. */
+  prompts: number;
+  /** What its requests took, each counted once. Its subagents have their own. */
+  usage: Tokens;
+  /** The files that its tools changed. Changes made through a shell are not known. */
+  files: ChangedFile[];
+  /** The session that started it, if it is a subagent's. */
+  parent: string | null;
+  /** The session that it was forked from, where its harness says so. */
+  forked_from: string | null;
+  /** What happened, in order, without what was undone. */
+  events: Event[];
+  /** How many prompts were undone, and are left out with their replies. */
+  undone: number;
+  /** How many of its lines are forgotten. */
+  forgotten: number;
+  /** The sessions that it started, oldest first. */
+  subagents: Conversation[];
+  /** For a session, the stream of the version that is current or was selected. */
+  stream: string | null;
+  /** The versions that differ from that one. */
+  other_versions: string[];
+  /** What had to be passed over. With any, the conversation may not be whole. */
+  problems: Problem[];
+}
+
+/** How to read a conversation. */
+export interface ConversationOptions {
+  /** Only what this stream holds. For a session, that is one version. */
+  stream?: string | null;
+  /** Leave credentials as they are, rather than mask them. */
+  reveal?: boolean;
+  /** Include the harness's standing instructions. */
+  instructions?: boolean;
 }
 
 /** How much a record holds. */
@@ -216,6 +280,57 @@ export interface DraftedStream {
   /** The stream of which it is a later generation. */
   succeeds?: string;
 }
+
+/** A change to one file. */
+export interface Edit {
+  /** The file, from the working folder if it lies within that. */
+  path: string;
+  /** How many lines were added. */
+  added: number;
+  /** How many were removed. */
+  removed: number;
+  /** Lines that each start with `+`, `-` or a space, with `@@` between the places that changed. */
+  diff: string;
+}
+
+/** One thing that happened in a conversation. */
+export interface Event {
+  /** The id of the turn that holds it. One turn may hold several. */
+  id: string;
+  /** That turn's time, if it can be read. */
+  ts: string | null;
+  /** What it is. */
+  kind: EventKind;
+  /** Its role, as `search` has it. A call is `tool_use`, and usage is `usage`. */
+  role: string;
+  /** What was said. A call has one line here, such as `Edit push.go +21 -19`. */
+  text: string;
+  /** Who sent a message. */
+  from_name?: string;
+  /** Who was addressed in a message, joined by commas. */
+  to_name?: string;
+  /** The model that replied, thought, called or was used. */
+  model?: string;
+  /** For a call, all about it. */
+  tool?: ToolCall;
+  /** For usage, the counts. */
+  usage?: Tokens;
+  /** For a prompt or usage, a key that a fork's copy of it shares. Count each key once. */
+  key?: string;
+}
+
+/** What an entry of a conversation is. */
+export type EventKind =
+  | "prompt"
+  | "command"
+  | "reply"
+  | "thinking"
+  | "tool_call"
+  | "summary"
+  | "injected"
+  | "instructions"
+  | "usage"
+  | "message";
 
 /** One item of a batch that could not be handled. The others were. */
 export interface Failure {
@@ -316,6 +431,9 @@ export interface FoundCredential {
   /** Where it is, or was until this call erased it. */
   places: CredentialPlace[];
 }
+
+/** What each row stands for. */
+export type Grouping = "day" | "project" | "model" | "source";
 
 /** The first `count` lines of a journal, as one digest. */
 export interface Head {
@@ -639,13 +757,19 @@ export interface Session {
   thread: string;
   /** Its harness. */
   source: string;
+  /** The machine that captured its current version. */
+  machine: string;
   /** The latest time in it. */
   last_ts: string;
   /** The first folder that it worked in. */
   cwd: string | null;
   /** How many visible turns it has. */
   turns: number;
-  /** The harness's title, or else the first real prompt. */
+  /** How many prompts were sent. For a subagent, they are its tasks. */
+  prompts: number;
+  /** Whether this machine captured it, and its harness has since deleted it. */
+  only_in_record: boolean;
+  /** The name that it was given, or else the start of its first prompt. Credentials are masked. */
   title: string | null;
   /** The stream of its current version. */
   stream: string;
@@ -659,6 +783,10 @@ export interface Session {
 export interface SessionFilters {
   /** Only those active from this time on: an age such as `7d`, or a date or time. */
   since?: string | Date | null;
+  /** Only those last active before this time, given likewise. */
+  before?: string | Date | null;
+  /** Only those of these harnesses. */
+  source?: string | string[] | null;
   /** Only those that worked in this folder or below it. */
   cwd?: string | null;
   /** At most this many. */
@@ -682,6 +810,48 @@ export interface SourceCounts {
   ignored: number;
   /** Transcripts that added turns. */
   streams: number;
+}
+
+/** How many sessions, prompts and tokens there were. */
+export interface Stats {
+  /** Days in order, and anything else with the most tokens first. */
+  rows: StatsRow[];
+  /** All of them together. */
+  total: StatsRow;
+}
+
+/** What to count. */
+export interface StatsOptions {
+  /** What each row stands for; a day unless given. */
+  by?: Grouping;
+  /** Only this session, with its subagents. */
+  thread?: string | null;
+  /** Only from this time on: an age such as `7d`, or a date or time. */
+  since?: string | Date | null;
+  /** Only before this time, given likewise. */
+  before?: string | Date | null;
+  /** Only sessions of these harnesses. */
+  source?: string | string[] | null;
+  /** Only sessions that worked in this folder or below it. */
+  cwd?: string | null;
+}
+
+/** What some sessions add up to. What a fork has copied counts once. */
+export interface StatsRow {
+  /** The day, folder, model or harness, or `total`. */
+  key: string;
+  /** How many sessions there were. One may be in several rows, and subagents do not count. */
+  sessions: number;
+  /** How many prompts people sent. */
+  prompts: number;
+  /** Tokens that the model read, other than those of its cache. */
+  input: number;
+  /** Tokens that it wrote, its reasoning included. */
+  output: number;
+  /** Tokens that it read from its cache. */
+  cache_read: number;
+  /** Tokens that it read and put in its cache. */
+  cache_write: number;
 }
 
 /** What a signature is worth, in aweb's words. */
@@ -759,6 +929,38 @@ export interface ThreadOptions {
   limit?: number | null;
   /** Only what this stream holds. For a session, that is one version. */
   stream?: string | null;
+}
+
+/** Counts of tokens. No token is in two of them, whichever way a harness reports it. */
+export interface Tokens {
+  /** Tokens that the model read, other than those of its cache. */
+  input: number;
+  /** Tokens that it wrote, its reasoning included. */
+  output: number;
+  /** Tokens that it read from its cache. */
+  cache_read: number;
+  /** Tokens that it read and put in its cache. */
+  cache_write: number;
+}
+
+/** A tool's call and its result. */
+export interface ToolCall {
+  /** The tool. It is empty for a result whose call is not in the conversation. */
+  name: string;
+  /** What it was used on, in one line: a command, a path or a pattern. */
+  subject: string;
+  /** What it was given: JSON, or text for a tool that takes text. */
+  input: string;
+  /** What it gave back, if it has. */
+  output: string | null;
+  /** The id of the turn that holds the result. */
+  result_id: string | null;
+  /** Whether the harness says that it failed. */
+  is_error: boolean;
+  /** The changes to files that it asked for. They were made unless it failed. */
+  edits: Edit[];
+  /** The thread of the subagent that it started. */
+  subagent: string | null;
 }
 
 /** Which version of a session to give. */

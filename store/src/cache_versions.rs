@@ -119,6 +119,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (3, "39999fdb0e61e9cc"),
             (4, "636749609a899887"),
             (5, "636749609a899887"),
+            (6, "721a57c1d529256f"),
         ],
     );
 }

@@ -246,6 +246,8 @@ class Operations(Calls):
         self,
         *,
         since: types.Moment | None = None,
+        before: types.Moment | None = None,
+        source: str | list[str] | None = None,
         cwd: types.PathLike | None = None,
         limit: int | None = None,
         progress: Progress | None = None,
@@ -254,11 +256,66 @@ class Operations(Calls):
 
         Args:
             since: Only those active from this time on: an age such as `7d`, or a date or time.
+            before: Only those last active before this time, given likewise.
+            source: Only those of these harnesses.
             cwd: Only those that worked in this folder or below it.
             limit: At most this many.
         """
-        options = {"since": since, "cwd": cwd, "limit": limit}
+        options = {"since": since, "before": before, "source": source, "cwd": cwd, "limit": limit}
         return self._results("sessions", progress, options=options)
+
+    def conversation(
+        self,
+        thread: str,
+        *,
+        stream: str | None = None,
+        reveal: bool = False,
+        instructions: bool = False,
+        progress: Progress | None = None,
+    ) -> types.Conversation:
+        """A session or a thread of messages as a person reads it: prompts, replies, and each tool's
+        call with its result. Credentials are masked.
+
+        Args:
+            stream: Only what this stream holds. For a session, that is one version.
+            reveal: Leave credentials as they are, rather than mask them.
+            instructions: Include the harness's standing instructions.
+        """
+        options = {"stream": stream, "reveal": reveal, "instructions": instructions}
+        reply = self._json("conversation", progress, subject=thread, options=options)
+        return cast("types.Conversation", reply)
+
+    def stats(
+        self,
+        *,
+        by: types.Grouping | None = None,
+        thread: str | None = None,
+        since: types.Moment | None = None,
+        before: types.Moment | None = None,
+        source: str | list[str] | None = None,
+        cwd: types.PathLike | None = None,
+        progress: Progress | None = None,
+    ) -> types.Stats:
+        """How many sessions, prompts and tokens there were, by day, project, model or harness.
+
+        Args:
+            by: What each row stands for; a day unless given.
+            thread: Only this session, with its subagents.
+            since: Only from this time on: an age such as `7d`, or a date or time.
+            before: Only before this time, given likewise.
+            source: Only sessions of these harnesses.
+            cwd: Only sessions that worked in this folder or below it.
+        """
+        options = {
+            "by": by,
+            "thread": thread,
+            "since": since,
+            "before": before,
+            "source": source,
+            "cwd": cwd,
+        }
+        reply = self._json("stats", progress, options=options)
+        return cast("types.Stats", reply)
 
     def bundle(
         self,

@@ -158,6 +158,17 @@ class Captured(TypedDict):
     """The aw logs that changed or are ignored."""
 
 
+class ChangedFile(TypedDict):
+    """All that a conversation changed in one file."""
+
+    path: str
+    """The file, from the working folder if it lies within that."""
+    added: int
+    """How many lines were added."""
+    removed: int
+    """How many were removed."""
+
+
 class Compacted(TypedDict):
     """What a compaction removed, and what it could not."""
 
@@ -180,6 +191,62 @@ class Compacted(TypedDict):
     """The machines that have not yet sealed the erasure of all that this one has forgotten."""
     problems: list[Problem]
     """What failed, and what is forgotten here and stands in another owner's stream."""
+
+
+class Conversation(TypedDict):
+    """A session, or a thread of messages, as a person reads it."""
+
+    thread: str
+    """Its thread."""
+    source: str
+    """The harness or messenger that it came from."""
+    title: str | None
+    """The name that it was given, or else the start of its first prompt or message."""
+    cwd: str | None
+    """The first folder that it worked in."""
+    branch: str | None
+    """The git branch that it last named."""
+    models: list[str]
+    """The models that answered, in the order in which they first did."""
+    first_ts: str | None
+    """The time of its first turn."""
+    last_ts: str | None
+    """The latest time in it."""
+    prompts: int
+    """How many prompts were sent, those that were later undone included."""
+    usage: Tokens
+    """What its requests took, each counted once. Its subagents have their own."""
+    files: list[ChangedFile]
+    """The files that its tools changed. Changes made through a shell are not known."""
+    parent: str | None
+    """The session that started it, if it is a subagent's."""
+    forked_from: str | None
+    """The session that it was forked from, where its harness says so."""
+    events: list[Event]
+    """What happened, in order, without what was undone."""
+    undone: int
+    """How many prompts were undone, and are left out with their replies."""
+    forgotten: int
+    """How many of its lines are forgotten."""
+    subagents: list[Conversation]
+    """The sessions that it started, oldest first."""
+    stream: str | None
+    """For a session, the stream of the version that is current or was selected."""
+    other_versions: list[str]
+    """The versions that differ from that one."""
+    problems: list[Problem]
+    """What had to be passed over. With any, the conversation may not be whole."""
+
+
+class ConversationOptions(TypedDict, total=False):
+    """How to read a conversation."""
+
+    stream: str | None
+    """Only what this stream holds. For a session, that is one version."""
+    reveal: bool
+    """Leave credentials as they are, rather than mask them."""
+    instructions: bool
+    """Include the harness's standing instructions."""
 
 
 class Counts(TypedDict):
@@ -238,6 +305,64 @@ class DraftedStream(_DraftedStream, total=False):
 
     succeeds: str
     """The stream of which it is a later generation."""
+
+
+class Edit(TypedDict):
+    """A change to one file."""
+
+    path: str
+    """The file, from the working folder if it lies within that."""
+    added: int
+    """How many lines were added."""
+    removed: int
+    """How many were removed."""
+    diff: str
+    """Lines that each start with `+`, `-` or a space, with `@@` between the places that changed."""
+
+
+class _Event(TypedDict):
+    id: str
+    """The id of the turn that holds it. One turn may hold several."""
+    ts: str | None
+    """That turn's time, if it can be read."""
+    kind: EventKind
+    """What it is."""
+    role: str
+    """Its role, as `search` has it. A call is `tool_use`, and usage is `usage`."""
+    text: str
+    """What was said. A call has one line here, such as `Edit push.go +21 -19`."""
+
+
+class Event(_Event, total=False):
+    """One thing that happened in a conversation."""
+
+    from_name: str
+    """Who sent a message."""
+    to_name: str
+    """Who was addressed in a message, joined by commas."""
+    model: str
+    """The model that replied, thought, called or was used."""
+    tool: ToolCall
+    """For a call, all about it."""
+    usage: Tokens
+    """For usage, the counts."""
+    key: str
+    """For a prompt or usage, a key that a fork's copy of it shares. Count each key once."""
+
+
+EventKind = Literal[
+    "prompt",
+    "command",
+    "reply",
+    "thinking",
+    "tool_call",
+    "summary",
+    "injected",
+    "instructions",
+    "usage",
+    "message",
+]
+"""What an entry of a conversation is."""
 
 
 class _Failure(TypedDict):
@@ -347,6 +472,10 @@ class FoundCredential(TypedDict):
     """How often it occurs in all."""
     places: list[CredentialPlace]
     """Where it is, or was until this call erased it."""
+
+
+Grouping = Literal["day", "project", "model", "source"]
+"""What each row stands for."""
 
 
 class Head(TypedDict):
@@ -703,14 +832,20 @@ class Session(TypedDict):
     """Its thread."""
     source: str
     """Its harness."""
+    machine: str
+    """The machine that captured its current version."""
     last_ts: str
     """The latest time in it."""
     cwd: str | None
     """The first folder that it worked in."""
     turns: int
     """How many visible turns it has."""
+    prompts: int
+    """How many prompts were sent. For a subagent, they are its tasks."""
+    only_in_record: bool
+    """Whether this machine captured it, and its harness has since deleted it."""
     title: str | None
-    """The harness's title, or else the first real prompt."""
+    """The name that it was given, or else the start of its first prompt. Credentials are masked."""
     stream: str
     """The stream of its current version."""
     other_versions: list[str]
@@ -724,6 +859,10 @@ class SessionFilters(TypedDict, total=False):
 
     since: Moment | None
     """Only those active from this time on: an age such as `7d`, or a date or time."""
+    before: Moment | None
+    """Only those last active before this time, given likewise."""
+    source: str | list[str] | None
+    """Only those of these harnesses."""
     cwd: PathLike | None
     """Only those that worked in this folder or below it."""
     limit: int | None
@@ -749,6 +888,51 @@ class SourceCounts(TypedDict):
     """Transcripts that an ignore rule kept out."""
     streams: int
     """Transcripts that added turns."""
+
+
+class Stats(TypedDict):
+    """How many sessions, prompts and tokens there were."""
+
+    rows: list[StatsRow]
+    """Days in order, and anything else with the most tokens first."""
+    total: StatsRow
+    """All of them together."""
+
+
+class StatsOptions(TypedDict, total=False):
+    """What to count."""
+
+    by: Grouping
+    """What each row stands for; a day unless given."""
+    thread: str | None
+    """Only this session, with its subagents."""
+    since: Moment | None
+    """Only from this time on: an age such as `7d`, or a date or time."""
+    before: Moment | None
+    """Only before this time, given likewise."""
+    source: str | list[str] | None
+    """Only sessions of these harnesses."""
+    cwd: PathLike | None
+    """Only sessions that worked in this folder or below it."""
+
+
+class StatsRow(TypedDict):
+    """What some sessions add up to. What a fork has copied counts once."""
+
+    key: str
+    """The day, folder, model or harness, or `total`."""
+    sessions: int
+    """How many sessions there were. One may be in several rows, and subagents do not count."""
+    prompts: int
+    """How many prompts people sent."""
+    input: int
+    """Tokens that the model read, other than those of its cache."""
+    output: int
+    """Tokens that it wrote, its reasoning included."""
+    cache_read: int
+    """Tokens that it read from its cache."""
+    cache_write: int
+    """Tokens that it read and put in its cache."""
 
 
 Status = Literal["verified", "verified_legacy", "unverified", "failed"]
@@ -832,6 +1016,40 @@ class ThreadOptions(TypedDict, total=False):
     """At most this many turns."""
     stream: str | None
     """Only what this stream holds. For a session, that is one version."""
+
+
+class Tokens(TypedDict):
+    """Counts of tokens. No token is in two of them, whichever way a harness reports it."""
+
+    input: int
+    """Tokens that the model read, other than those of its cache."""
+    output: int
+    """Tokens that it wrote, its reasoning included."""
+    cache_read: int
+    """Tokens that it read from its cache."""
+    cache_write: int
+    """Tokens that it read and put in its cache."""
+
+
+class ToolCall(TypedDict):
+    """A tool's call and its result."""
+
+    name: str
+    """The tool. It is empty for a result whose call is not in the conversation."""
+    subject: str
+    """What it was used on, in one line: a command, a path or a pattern."""
+    input: str
+    """What it was given: JSON, or text for a tool that takes text."""
+    output: str | None
+    """What it gave back, if it has."""
+    result_id: str | None
+    """The id of the turn that holds the result."""
+    is_error: bool
+    """Whether the harness says that it failed."""
+    edits: list[Edit]
+    """The changes to files that it asked for. They were made unless it failed."""
+    subagent: str | None
+    """The thread of the subagent that it started."""
 
 
 class TranscriptOptions(TypedDict, total=False):

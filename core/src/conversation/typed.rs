@@ -24,8 +24,7 @@ const TAGS: [&str; 14] = [
 ];
 
 /// How the texts start that are a harness's from end to end.
-const NOTICES: [&str; 4] =
-    ["Caveat: The messages", "# AGENTS.md", "[Request interrupted", "</image>"];
+const NOTICES: [&str; 4] = ["Caveat:", "# AGENTS.md", "[Request interrupted", "</image>"];
 
 const SUMMARY: &str = "This session is being continued";
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use memchr::memmem;
 
 use crate::Digest;
-use crate::conversation::MAX_NAME;
+use crate::conversation::{MAX_NAME, Part};
 use crate::json::View;
 
 /// The folders and sessions that some lines of one transcript name.
@@ -33,10 +33,10 @@ pub struct Opening {
 }
 
 impl Trail {
-    pub(super) fn add_opening(&mut self, id: &str, content: View<'_>, session: View<'_>) {
-        let mut text = id.to_owned();
-        content.write_text(&mut text);
-        let fingerprint = Digest::of(text.as_bytes()).to_string();
+    pub(super) fn add_opening(&mut self, id: &str, parts: &[Part<'_>], session: View<'_>) {
+        let texts = parts.iter().map(|part| Digest::of(part.text.as_bytes()).to_string());
+        let fingerprint = Digest::of((id.to_owned() + &String::from_iter(texts)).as_bytes());
+        let fingerprint = fingerprint.to_string();
         self.openings.extend(text_of(session).map(|session| Opening { fingerprint, session }));
     }
 

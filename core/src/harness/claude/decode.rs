@@ -2,7 +2,7 @@
 
 use super::Claude;
 use crate::conversation::shapes::{Voice, flatten, unescaped};
-use crate::conversation::{Event, Events, Key, Link, Namer, Request, Role, Tokens};
+use crate::conversation::{Event, Events, Key, Link, Namer, Parts, Request, Role, Tokens};
 use crate::harness::trail::{is_uuid, text_of};
 use crate::harness::{Decode, Ties, Trail};
 use crate::json::View;
@@ -98,7 +98,16 @@ impl Decode for Claude {
             && record.present("forkedFrom").is_none()
             && let Some(id) = record.get("uuid").as_str().filter(|id| is_uuid(id))
         {
-            trail.add_opening(&id, record.get("message").get("content"), record.get("sessionId"));
+            let mut parts = Parts::default();
+            let mut events = Events(&mut |event| parts.add_event(event));
+            match record.present("message") {
+                // Fingerprints are remembered, so they must not depend on what we take for a prompt.
+                Some(message) => {
+                    events.add_content(Voice::Harness(Role::User), message.get("content"))
+                }
+                None => self.decode(record, &mut events),
+            }
+            trail.add_opening(&id, &parts.into_vec(), record.get("sessionId"));
         }
     }
 }
