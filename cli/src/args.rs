@@ -6,6 +6,7 @@ mod forget;
 mod ignore;
 mod restore;
 mod secrets;
+mod sessions;
 
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ pub use self::forget::Forget;
 pub use self::ignore::Ignore;
 pub use self::restore::Restore;
 pub use self::secrets::Secrets;
+pub use self::sessions::{Grouping, Sessions, Stats};
 use crate::Exit;
 use crate::console::Console;
 
@@ -84,8 +86,9 @@ Examples:
   turn-record setup --uninstall                       remove hooks and service, keep the record")]
     Setup(Setup),
     /// List sessions, newest first
-    #[command(after_help = "Example:\n  turn-record sessions --since 7d --cwd .")]
     Sessions(Sessions),
+    /// Count sessions, prompts and tokens
+    Stats(Stats),
     /// Give a session's transcript back, byte for byte
     Restore(Restore),
     /// Write a session out for someone else
@@ -262,19 +265,6 @@ pub struct Trust {
     /// Stop trusting it, and give up its streams if they were adopted
     #[arg(long, requires = "name", conflicts_with = "key")]
     pub revoke: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Sessions {
-    /// An age (90m, 7d, 2w), a date or a time
-    #[arg(long, value_name = "WHEN")]
-    pub since: Option<String>,
-    /// Only sessions that worked in DIR or below it
-    #[arg(long, value_name = "DIR")]
-    pub cwd: Option<PathBuf>,
-    /// At most N sessions
-    #[arg(long, value_name = "N")]
-    pub limit: Option<usize>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

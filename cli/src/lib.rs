@@ -113,6 +113,7 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
         Command::Recall(options) => recall::run(options, context),
         Command::Setup(options) => setup::run(options, args, context),
         Command::Sessions(options) => sessions::list(options, context),
+        Command::Stats(options) => commands::stats::run(options, context),
         Command::Restore(options) => commands::restore::run(options, context),
         Command::Import(options) => import::run(options, context),
         Command::Export(options) => commands::export::run(options, context),

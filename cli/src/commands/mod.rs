@@ -12,5 +12,6 @@ pub mod recall;
 pub mod restore;
 pub mod secrets;
 pub mod sessions;
+pub mod stats;
 pub mod status;
 pub mod trust;
