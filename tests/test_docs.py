@@ -14,9 +14,13 @@ def code(page, label):
     return "".join(re.findall(rf"^```{label}\n(.*?)^```", page.read_text(), re.M | re.S))
 
 
-def shell(machine, script, **variables):
+def put_command_on_path(machine):
     if not (machine.stand_ins / "turn-record").exists():
         (machine.stand_ins / "turn-record").symlink_to(COMMAND)
+
+
+def shell(machine, script, **variables):
+    put_command_on_path(machine)
     machine.execute(["/bin/sh", "-ec", script], env={**machine.env, **variables})
 
 
@@ -37,6 +41,7 @@ def test_examples_run(page, language, desk):
     if language == "sh":
         shell(desk, source.read_text())
     elif language == "python":
+        put_command_on_path(desk)
         desk.execute([sys.executable, source], env={**desk.env, "PYTHONPATH": str(PYTHON_PACKAGE)})
     elif language == "js":
         (desk.home / "node_modules").mkdir()

@@ -7,6 +7,7 @@ mod ignore;
 mod restore;
 mod secrets;
 mod sessions;
+mod show;
 
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ pub use self::ignore::Ignore;
 pub use self::restore::Restore;
 pub use self::secrets::Secrets;
 pub use self::sessions::{Grouping, Sessions, Stats};
+pub use self::show::Show;
 use crate::Exit;
 use crate::console::Console;
 
@@ -91,7 +93,9 @@ Examples:
     Stats(Stats),
     /// Give a session's transcript back, byte for byte
     Restore(Restore),
-    /// Write a session out for someone else
+    /// Read a session, or a thread of mail or chat
+    Show(Show),
+    /// Write a conversation out: as a page, Markdown, rows or a bundle
     Export(Export),
     /// Project a file of messages into the record
     #[command(after_help = "\

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 #[allow(dead_code, unused_imports)]
 mod console;
+mod render;
 mod setup;
 mod watch;
 
@@ -116,6 +117,7 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
         Command::Stats(options) => commands::stats::run(options, context),
         Command::Restore(options) => commands::restore::run(options, context),
         Command::Import(options) => import::run(options, context),
+        Command::Show(options) => commands::show::run(options, context),
         Command::Export(options) => commands::export::run(options, context),
         Command::Verify { bundle: Some(path), key, .. } => {
             commands::bundle::verify(path, key.as_deref(), context)

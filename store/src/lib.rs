@@ -58,6 +58,7 @@ pub use choices::Choices;
 pub use config::{Config, Environment, Settings, generate_key};
 pub use fs::{At, Draft, real_path, replace_file};
 pub use layout::Layout;
+pub use ops::accounts::{Account, Charge, LeftOut};
 pub use ops::bundle::{BundleOptions, Bundled};
 pub use ops::capture::{
     Backlog, CaptureOptions, Captured, Chooser, LOG_SOURCE, LogCounts, SourceCounts, Sources,

@@ -13,6 +13,7 @@ use turnrecord_core::{Json, ObjectRef, Owner, Problem, Result, StreamId, Turn, T
 
 use crate::config::{Environment, Settings};
 use crate::layout::Layout;
+use crate::ops::accounts::{self, Account, LeftOut};
 use crate::ops::bundle::{self, BundleOptions, Bundled};
 use crate::ops::capture::{self, Backlog, CaptureOptions, Captured, Chooser, LogCounts};
 use crate::ops::compact::{self, Compacted};
@@ -316,6 +317,26 @@ impl Record {
         progress: &Progress,
     ) -> Result<Conversation> {
         conversation::conversation(&self.0, thread, options, progress)
+    }
+
+    /// As [`Self::conversation`], with each prompt and request that `stats` counts for it.
+    pub fn account(
+        &self,
+        thread: &str,
+        options: &ConversationOptions,
+        progress: &Progress,
+    ) -> Result<Account> {
+        accounts::account(&self.0, thread, options, progress)
+    }
+
+    /// Gives `visit` the account of every conversation that no ignore rule covers.
+    pub fn each_account(
+        &self,
+        options: &ConversationOptions,
+        visit: &mut dyn FnMut(Account) -> Result<()>,
+        progress: &Progress,
+    ) -> Result<LeftOut> {
+        accounts::each_account(&self.0, options, visit, progress)
     }
 
     /// How many sessions, prompts and tokens there were.

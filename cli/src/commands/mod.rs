@@ -12,6 +12,7 @@ pub mod recall;
 pub mod restore;
 pub mod secrets;
 pub mod sessions;
+pub mod show;
 pub mod stats;
 pub mod status;
 pub mod trust;

@@ -211,7 +211,7 @@ pub fn spelt_out(text: &str) -> String {
 }
 
 /// `text` for one line: colour codes are dropped, and other controls spelt out.
-fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_control) {
         spelt_out(&without_terminal_codes(text)).into()
     } else {
@@ -282,6 +282,11 @@ pub fn counted(count: impl Display, noun: &str) -> String {
 /// An instant as people read one: local, and to the minute.
 pub fn local_time(instant: jiff::Timestamp) -> String {
     instant.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// `t1:` and enough digits to be unique in any real record.
+pub fn short_id(id: turnrecord_core::TurnId) -> String {
+    id.to_string()[..3 + 12].to_owned()
 }
 
 /// `words` as a shell command in which each stays one word of plain text.

@@ -48,6 +48,8 @@ pub mod secrets;
 
 pub mod ignore;
 
+pub mod accounts;
+
 pub mod repair;
 
 pub mod verify;

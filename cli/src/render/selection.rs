@@ -1,0 +1,98 @@
+//! Chooses the entries to show: by role, the last few, or those around one.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use turnrecord_core::conversation::{Conversation, Entry, EntryKind};
+use turnrecord_core::{Result, TurnId};
+use turnrecord_store::Choices;
+
+/// A name for all that a harness added, whatever role it gave that.
+const INJECTED: &str = "injected";
+
+/// Which entries to show.
+pub struct Roles {
+    named: Option<Choices>,
+    /// What is shown if no role is named, beside what was said and done.
+    usual_extras: &'static [EntryKind],
+}
+
+impl Roles {
+    /// The roles in `flags`, or else prompts, replies, calls, summaries and messages.
+    pub fn given(flags: &[String]) -> Result<Self> {
+        let named = Choices::given(flags);
+        if let Some(named) = &named {
+            let ours = [INJECTED, "usage", "mail", "chat", "note"];
+            named.check("role", &[&Choices::ROLES[..], &ours].concat())?;
+        }
+        Ok(Self { named, usual_extras: &[] })
+    }
+
+    /// If no role is named, these kinds are shown too.
+    pub fn usually_with(self, usual_extras: &'static [EntryKind]) -> Self {
+        Self { usual_extras, ..self }
+    }
+
+    /// Whether `role` was asked for by name.
+    pub fn names(&self, role: &str) -> bool {
+        self.named.as_ref().is_some_and(|named| named.contains(role))
+    }
+
+    /// A call is `tool_use` and, once it has a result, `tool_result` too.
+    pub fn admits(&self, entry: &Entry) -> bool {
+        use EntryKind::{Injected, Message, Prompt, Reply, Summary, ToolCall};
+        match entry.kind {
+            Prompt | Reply | ToolCall | Summary | Message if self.named.is_none() => true,
+            kind if self.named.is_none() => self.usual_extras.contains(&kind),
+            // `user` means what the person typed, though a harness may speak in their name.
+            Injected => self.names(INJECTED) || (entry.role != "user" && self.names(&entry.role)),
+            _ => {
+                let has_result = entry.tool.as_ref().is_some_and(|call| call.output.is_some());
+                self.names(&entry.role) || (has_result && self.names("tool_result"))
+            }
+        }
+    }
+
+    /// Takes every other entry out of `conversation` and its subagents, except those of the turn
+    /// `spared`.
+    pub fn keep_in(&self, conversation: &mut Conversation, spared: Option<TurnId>) {
+        let is_spared = |entry: &Entry| spared.is_some_and(|id| is_in_turn(entry, id));
+        conversation.events.retain(|entry| self.admits(entry) || is_spared(entry));
+        conversation.subagents.iter_mut().for_each(|subagent| self.keep_in(subagent, spared));
+    }
+}
+
+/// Whether `entry` or its result is some of the text of the turn `id`.
+pub fn is_in_turn(entry: &Entry, id: TurnId) -> bool {
+    (entry.id == id && entry.kind != EntryKind::Usage)
+        || entry.tool.as_ref().is_some_and(|call| call.result_id == Some(id))
+}
+
+/// Keeps only the entries at `positions`, and the subagents that they started.
+pub fn narrow(conversation: &mut Conversation, positions: Range<usize>) {
+    let Conversation { events, subagents, .. } = conversation;
+    events.truncate(positions.end);
+    events.drain(..positions.start);
+    let started = events.iter().filter_map(|entry| entry.tool.as_ref()?.subagent.as_ref());
+    let started: HashSet<_> = started.collect();
+    subagents.retain(|subagent| started.contains(&subagent.thread));
+}
+
+/// The positions of the last `count` prompts, replies or messages, with all that follows the first
+/// of them. Where none is shown, any entry counts.
+pub fn last(entries: &[Entry], count: usize) -> Range<usize> {
+    let is_speech = |entry: &Entry| {
+        matches!(entry.kind, EntryKind::Prompt | EntryKind::Reply | EntryKind::Message)
+    };
+    let has_speech = entries.iter().any(is_speech);
+    let mut counted = (0..entries.len()).filter(|&at| !has_speech || is_speech(&entries[at]));
+    let start = count.checked_sub(1).map_or(Some(entries.len()), |back| counted.nth_back(back));
+    start.unwrap_or(0)..entries.len()
+}
+
+/// The positions of the entries of the turn `id`, with `reach` more on either side.
+pub fn around(entries: &[Entry], id: TurnId, reach: usize) -> Option<Range<usize>> {
+    let first = entries.iter().position(|entry| is_in_turn(entry, id))?;
+    let last = entries.iter().rposition(|entry| is_in_turn(entry, id))?;
+    Some(first.saturating_sub(reach)..entries.len().min((last + 1).saturating_add(reach)))
+}
