@@ -122,8 +122,10 @@ export interface CaptureStatus {
 export interface Captured {
   /** Who wrote. */
   owner: string;
-  /** New turns in all. */
+  /** New turns in all, other than those of `files`. */
   appended: number;
+  /** Side files, transcripts' names and titles that are new or have changed. */
+  files: number;
   /** Files that an ignore rule kept out. */
   ignored: number;
   /** Transcripts with no timestamp yet. */
@@ -461,7 +463,9 @@ export interface Hit {
   source: string;
   /** The stream that it was read from. */
   stream: string;
-  /** `line:<n>` in a session, and otherwise empty. */
+  /**
+   * `line:<n>` in a session, `file:<path>` in a file beside its transcript, and otherwise empty.
+   */
   loc: string;
   /** The text's role. */
   role: string;

@@ -19,6 +19,7 @@ use crate::derived::index::{Manifest, describe_extraction};
 use crate::derived::passes::LastPass;
 use crate::derived::screened::{JournalMarks, Latest, Marks};
 use crate::derived::seals::{LastSeal, SealCache, SealedPositions, SealedTombstones};
+use crate::derived::side_files::FilesSeen;
 use crate::derived::{SavedIds, TombstoneCache};
 use crate::storage::Storage;
 use crate::{CaptureOptions, Environment, Progress, Record, Selection, ThreadOptions};
@@ -120,6 +121,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (4, "636749609a899887"),
             (5, "636749609a899887"),
             (6, "721a57c1d529256f"),
+            (7, "794a3e2d75bf86a8"),
         ],
     );
 }
@@ -147,6 +149,11 @@ fn every_other_cache_has_a_new_version_whenever_its_layout_changes() {
     check::<Cursors>(
         &layout(&saved::<Cursors>(&record, "cursors-desk")),
         &[(2, "f5a789cb43c28453")],
+    );
+    let journals = vec![("desk~files".parse().unwrap(), Default::default())];
+    check::<FilesSeen>(
+        &layout(&FilesSeen { keys: [1].into(), journals }),
+        &[(1, "0137041ba96624e8")],
     );
     check::<LastPass>(&layout(&LastPass::default()), &[(2, "96791da4cafd3e6e")]);
     check::<CaptureOptions>(&layout(&CaptureOptions::default()), &[(2, "d1823242f660837d")]);

@@ -155,6 +155,11 @@ impl Record {
         self.0.storage.get_object(object)
     }
 
+    /// The text of the tool output that `turn` names, if it is of kind `file` and names one.
+    pub fn output_of(&self, turn: &Turn<'_>) -> Result<Option<String>> {
+        crate::snapshot::output_of(&self.0.storage, turn)
+    }
+
     /// Whether `object` is stored.
     pub fn has_object(&self, object: ObjectRef) -> bool {
         self.0.storage.has_object(object)

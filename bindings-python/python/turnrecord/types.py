@@ -139,7 +139,9 @@ class Captured(TypedDict):
     owner: str
     """Who wrote."""
     appended: int
-    """New turns in all."""
+    """New turns in all, other than those of `files`."""
+    files: int
+    """Side files, transcripts' names and titles that are new or have changed."""
     ignored: int
     """Files that an ignore rule kept out."""
     held: list[str]
@@ -505,7 +507,8 @@ class _Hit(TypedDict):
     stream: str
     """The stream that it was read from."""
     loc: str
-    """`line:<n>` in a session, and otherwise empty."""
+    """`line:<n>` in a session, `file:<path>` in a file beside its transcript, and otherwise
+    empty."""
     role: str
     """The text's role."""
     snip: str

@@ -94,6 +94,9 @@ pub fn print_pass(report: &Captured, console: &mut Console) -> Result<()> {
             counted(counts.streams, "session")
         ))?;
     }
+    if report.files > 0 {
+        console.line(format_args!("beside transcripts: {}", counted(report.files, "new file")))?;
+    }
     for log in &report.logs {
         let sealed = if log.skipped > 0 {
             format!(", {} skipped", counted(log.skipped, "sealed or broken line"))

@@ -6,6 +6,7 @@ use super::brief::{BRIEF_CHARS, excerpt};
 use super::draft::{Draft, Drafts, Line, Mask};
 use super::entry::{ChangedFile, Conversation, Entry, EntryKind};
 use super::event::Event;
+use super::event::Namer;
 use super::parts::Parts;
 use super::title::BestTitle;
 use crate::json::Document;
@@ -132,6 +133,12 @@ impl Fold {
         }
         conversation.first_ts = conversation.first_ts.or(ts);
         conversation.last_ts = conversation.last_ts.max(ts);
+    }
+
+    /// Takes in the name that the user gave the session, which the harness keeps outside its lines.
+    pub fn add_title(&mut self, title: &str) {
+        let (event, mask) = (Event::Title(title.into(), Namer::User), self.mask);
+        self.title.add(&event, |text| excerpt(&mask(text), BRIEF_CHARS));
     }
 
     /// The conversation, with the `subagents` that it started.

@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use super::decode::Ties;
+use super::files::Kept;
 use super::trail::Trail;
 use super::{Harness, by_source};
 use crate::Json;
-use crate::conversation::{Event, Events, Part, Parts};
+use crate::conversation::{Event, Events, Namer, Part, Parts, Role};
 use crate::json::{Document, View, WholeObjects};
 use crate::turn::line::{RawLine, SessionLine};
 
@@ -27,6 +28,9 @@ pub struct Content<'t> {
 enum Origin<'t> {
     /// A turn that is not a line of a harness that we know.
     Message(&'t Json<'t>),
+    /// A turn of kind `file` that keeps a title, or with the text of the tool output that it names.
+    Title(&'t str),
+    Output(&'t str),
     Line(&'static dyn Harness, Document<'t>),
     DamagedLine(&'static dyn Harness, &'t str),
 }
@@ -37,8 +41,17 @@ impl<'t> Content<'t> {
         let harness = turn["provenance"]["source"].as_str().and_then(by_source);
         match (harness, SessionLine::of(turn)) {
             (Some(harness), Some(line)) => Self::of_line(harness, line.text),
-            _ => Self::new(Origin::Message(turn)),
+            _ => match (Kept::of(turn), turn["body"]["title"].as_str()) {
+                (Some((_, Kept::Title(_))), Some(title)) => Self::new(Origin::Title(title)),
+                _ => Self::new(Origin::Message(turn)),
+            },
         }
+    }
+
+    /// As [`Self::of`], with the text of the turn's [searched object](Kept::searched_object), if it
+    /// has one and that is at hand.
+    pub fn with_output(turn: &'t Json<'t>, output: Option<&'t str>) -> Self {
+        output.map_or_else(|| Self::of(turn), |text| Self::new(Origin::Output(text)))
     }
 
     /// Opens a line of one of `harness`'s transcripts.
@@ -69,8 +82,11 @@ impl<'t> Content<'t> {
     /// As [`Self::parts`], for a caller that is to `see` each event too.
     pub fn parts_showing(&self, mut see: impl FnMut(&Event<'_>)) -> Vec<Part<'_>> {
         let mut parts = Parts::default();
-        if let Origin::Message(turn) = self.origin {
-            parts.add_message(turn);
+        match self.origin {
+            Origin::Message(turn) => parts.add_message(turn),
+            Origin::Title(title) => parts.add_event(Event::Title(title.into(), Namer::User)),
+            Origin::Output(text) => parts.add(Role::ToolResult, text),
+            Origin::Line(..) | Origin::DamagedLine(..) => {}
         }
         self.events(&mut |event| {
             see(&event);
@@ -104,7 +120,7 @@ impl<'t> Content<'t> {
         mut find: impl FnMut(&'static dyn Harness, View<'c>) -> Option<T>,
     ) -> Option<T> {
         match &self.origin {
-            Origin::Message(_) => None,
+            Origin::Message(_) | Origin::Title(_) | Origin::Output(_) => None,
             Origin::Line(harness, record) => find(*harness, record.view()),
             Origin::DamagedLine(harness, line) => {
                 WholeObjects::of(line).views().find_map(|record| find(*harness, record))

@@ -1,13 +1,14 @@
 //! Turns of kind `file`: what a harness keeps of a session outside its transcript's lines.
 
 use super::{Session, SideFile, transcript_stem};
-use crate::{Json, Kind, ObjectRef, StreamId, object};
+use crate::turn::line::SessionLine;
+use crate::{Digest, Json, Kind, ObjectRef, StreamId, object};
 
 /// What follows `~` in the stream that names a machine's side files.
 pub const FILES_SOURCE: &str = "files";
 
 /// The largest side file that capture takes, in bytes.
-pub const MAX_SIDE_FILE: u64 = 1 << 30;
+pub const MAX_SIDE_FILE: u64 = 256 << 20;
 
 /// No system takes a longer path.
 const MAX_PATH: usize = 4096;
@@ -78,6 +79,35 @@ impl Kept {
         session.harness.side_file(&session.id, path).filter(|_| stays_inside(path))
     }
 
+    /// What all of a session's turns with this content share, whoever captured it and whenever.
+    /// Tombstones name it as they name a line.
+    pub fn digest(&self) -> Digest {
+        let spelt = match self {
+            Self::File { object, .. } => format!("file:{object}"),
+            Self::Name(name) => format!("name:{name}"),
+            Self::Title(title) => format!("title:{title}"),
+        };
+        Digest::of(spelt.as_bytes())
+    }
+
+    /// The object whose text a search finds `turn` by, if it is a tool's output.
+    pub fn searched_object(turn: &Json<'_>) -> Option<ObjectRef> {
+        let (session, kept) = Self::of(turn)?;
+        kept.object().filter(|_| kept.side_file(&session) == Some(SideFile::ToolOutput))
+    }
+
+    /// The sessions that this shows `session` to be a subagent of, the likeliest first.
+    pub fn parents(&self, session: &Session) -> Vec<Session> {
+        let Self::Name(name) = self else { return Vec::new() };
+        let ids = session.harness.parents_by_path(name).into_iter();
+        ids.map(|id| Session::new(session.harness, id)).collect()
+    }
+
+    /// Whether a list of sessions needs it: it gives `session` a title or a parent.
+    pub fn is_label(&self, session: &Session) -> bool {
+        matches!(self, Self::Title(_)) || !self.parents(session).is_empty()
+    }
+
     /// The object that holds its content, if it has one.
     pub fn object(&self) -> Option<ObjectRef> {
         match self {
@@ -137,4 +167,13 @@ fn is_transcript_of(session: &Session, path: &str) -> bool {
     (1..=folders.len()).all(|depth| harness.descends(&folders[..depth]))
         && (harness.takes_id_from_header(&folders, stem)
             || harness.session_id(&folders, stem).is_some_and(|id| id == session.id))
+}
+
+/// Where `turn` stands in its session: `line:<n>`, `file:<path>`, or nothing.
+pub fn place_in_session(turn: &Json<'_>) -> String {
+    match (SessionLine::of(turn), Kept::of(turn)) {
+        (Some(line), _) => format!("line:{}", line.number),
+        (_, Some((_, Kept::File { path, .. }))) => format!("file:{path}"),
+        _ => String::new(),
+    }
 }

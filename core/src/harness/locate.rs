@@ -7,12 +7,12 @@ use crate::{Json, Result, bail};
 pub enum Root {
     /// A path below the home folder.
     Home(&'static str),
-    /// A path below each folder in the home folder whose name starts with the prefix.
-    EachInHome {
-        /// How the folders' names start.
-        prefix: &'static str,
-        /// The path below each of them.
-        path: &'static str,
+    /// Each folder that fits a pattern, in which a name that ends in `*` stands for all that start so.
+    Pattern {
+        /// The variable that names the folder to start from, or `None` for the home folder.
+        variable: Option<&'static str>,
+        /// The path from there.
+        pattern: &'static str,
     },
     /// A path below the folder that an environment variable names.
     Variable {
@@ -21,6 +21,17 @@ pub enum Root {
         /// The path below its folder, which may be empty.
         path: &'static str,
     },
+}
+
+impl Root {
+    /// The environment variable that it depends on, if any.
+    pub fn variable(&self) -> Option<&'static str> {
+        match self {
+            Self::Home(_) => None,
+            Self::Pattern { variable, .. } => *variable,
+            Self::Variable { name, .. } => Some(name),
+        }
+    }
 }
 
 /// How a user moves a harness's transcripts into one folder, with none for each project. The
@@ -33,6 +44,8 @@ pub struct FlatRoot {
     pub project_settings: &'static str,
     /// The user's settings file. The first that applies counts.
     pub user_settings: &'static [Root],
+    /// The file beside that, whose keys are the folders of projects with settings of their own.
+    pub known_projects: &'static str,
     /// The key that names the folder in either file.
     pub key: &'static str,
 }
@@ -40,28 +53,60 @@ pub struct FlatRoot {
 impl FlatRoot {
     /// The folder that the JSON file `settings` names. It may be relative, or start with `~`.
     pub fn folder_in(&self, settings: &[u8]) -> Result<Option<String>> {
-        let settings = settings.strip_prefix("\u{feff}".as_bytes()).unwrap_or(settings);
-        if settings.trim_ascii().is_empty() {
-            return Ok(None);
-        }
-        let settings = Json::parse_bytes(settings)?;
+        let settings = read_settings(settings)?;
         let value = &settings[self.key];
-        match value.as_str() {
+        match value.as_str().map(|text| text.strip_prefix("file://").unwrap_or(text)) {
             Some("") => Ok(None),
             Some(folder) => Ok(Some(folder.to_owned())),
             None if value.is_null() => Ok(None),
             None => bail!(InvalidConfig, "{} is not a folder's path", self.key),
         }
     }
+
+    /// The folders that the file of [known projects](Self::known_projects) lists.
+    pub fn projects_in(&self, list: &[u8]) -> Result<Vec<String>> {
+        Ok(read_settings(list)?.members().iter().map(|(folder, _)| folder.to_string()).collect())
+    }
+}
+
+fn read_settings(bytes: &[u8]) -> Result<Json<'_>> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if bytes.trim_ascii().is_empty() { Ok(Json::default()) } else { Json::parse_bytes(bytes) }
+}
+
+/// A file in which a harness lists titles, one JSON object a line. A session's last one counts.
+#[derive(Clone, Copy, Debug)]
+pub struct TitleList {
+    /// Its name, beside the root.
+    pub file: &'static str,
+    /// The key of the session's id.
+    pub id: &'static str,
+    /// The key of the title.
+    pub title: &'static str,
+    /// The key of the time at which that was given.
+    pub time: &'static str,
 }
 
 /// What a file beside a transcript is to its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SideFile {
-    /// A tool's output that was too large for the transcript. It is searched.
+    /// Text from a tool that was too long for the transcript. Only these are searched.
     ToolOutput,
-    /// Anything else that the harness needs, or that would be lost with the session.
+    /// A picture or a document from a tool.
+    ToolMedia,
+    /// The transcript as it was before the harness wrote it anew.
+    EarlierCopy,
+    /// What a subagent is, without which it resumes as some other agent or not at all.
+    Description,
+    /// Anything else that would be lost with the session.
     Other,
+}
+
+impl SideFile {
+    /// Whether a tool made it, so that a line of the transcript points to it.
+    pub fn is_output(self) -> bool {
+        matches!(self, Self::ToolOutput | Self::ToolMedia)
+    }
 }
 
 /// Finds a harness's transcripts.
@@ -81,6 +126,32 @@ pub trait Locate {
         false
     }
 
+    /// The id that `header`, the first line of a transcript, gives its session.
+    fn id_in_header(&self, _header: &str) -> Option<String> {
+        None
+    }
+
+    /// The time that a transcript is named for, where its `header` has one beside its own stamp.
+    fn time_in_header(&self, _header: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether a transcript may have a name or a title that its lines do not give.
+    fn has_own_names(&self) -> bool {
+        false
+    }
+
+    /// Where the transcript that lies at `path` below a root belongs when it is put back, for a
+    /// harness that [has its own names](Self::has_own_names).
+    fn lasting_name(&self, path: &str) -> Option<String> {
+        self.has_own_names().then(|| path.to_owned())
+    }
+
+    /// The list of titles beside the root that is called `root`.
+    fn title_list(&self, _root: &str) -> Option<&'static TitleList> {
+        None
+    }
+
     /// How its transcripts are moved into one folder, if they can be.
     fn flat_root(&self) -> Option<&'static FlatRoot> {
         None
@@ -90,6 +161,34 @@ pub trait Locate {
     /// what this allows is captured or restored.
     fn side_file(&self, _id: &str, _path: &str) -> Option<SideFile> {
         None
+    }
+
+    /// Whether side files may lie in or below `folders`, a path from a root, where transcripts do not.
+    fn has_side_files_in(&self, _folders: &[&str]) -> bool {
+        false
+    }
+
+    /// The side files, or folders of them, in which `line` says that a tool's output was saved. Each
+    /// is a path as [`Self::side_file`] takes it.
+    fn outputs_named_in<'l>(&self, _line: &'l str) -> Vec<&'l str> {
+        Vec::new()
+    }
+
+    /// Whether the file or folder `name`, beside the root that is called `root`, may repeat what was
+    /// said in any session. Prompt history is one such.
+    fn kept_beside_root(&self, _root: &str, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether the folder `name`, among a project's transcripts, may repeat what was said in them.
+    fn kept_beside_transcripts(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The session that started the one whose transcript lies at `path`, where only the path tells.
+    /// It gives each id that this session may have been captured under, the right one first.
+    fn parents_by_path<'p>(&self, _path: &'p str) -> Vec<&'p str> {
+        Vec::new()
     }
 
     /// The session that started a subagent's.

@@ -33,23 +33,24 @@ mod resume;
 
 mod claude;
 mod codex;
-mod content;
 mod pi;
 mod unknown;
 
 mod session;
 
-mod family;
-
-mod belongings;
 mod files;
 
-pub use belongings::{kept_beside_root, kept_beside_transcripts};
+mod content;
+
+mod family;
+
 pub use content::{Content, turn_text};
 pub use decode::{Decode, Ties};
 pub use family::{Families, Member, Stretch, belongs_to};
-pub use files::{FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, stays_inside};
-pub use locate::{FlatRoot, Locate, Root, SideFile, transcript_stem};
+pub use files::{
+    FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, place_in_session, stays_inside,
+};
+pub use locate::{FlatRoot, Locate, Root, SideFile, TitleList, transcript_stem};
 pub use resume::{Placement, Resume};
 pub use session::{Session, is_session_stream};
 pub use trail::{Opening, Trail};

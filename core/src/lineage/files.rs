@@ -86,7 +86,9 @@ impl SessionFiles {
                     files.insert(path.clone(), CurrentFile { path, object, turn });
                 }
                 Kept::Name(name) => current.name = Some(name.clone()),
-                Kept::Title(title) => current.title = Some(title.clone()),
+                Kept::Title(title) => {
+                    current.title = Some(title.clone()).filter(|it| !it.is_empty())
+                }
             }
         }
         Self { files: files.into_values().collect(), ..current }

@@ -10,7 +10,7 @@ use crate::turn::body_ref;
 use crate::turn::damage::Tail;
 use crate::turn::journal::Entry;
 use crate::turn::line::SessionLine;
-use crate::{Digest, StreamId, Turn, TurnId, time};
+use crate::{Digest, Kind, StreamId, Turn, TurnId, time};
 
 /// A sound turn: where it stands, and enough of it to be ordered and compared.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Located {
     pub is_hidden: bool,
     /// Whether its body refers to an object.
     pub has_object: bool,
+    /// Whether it is of kind `file`, and so no part of the conversation.
+    pub is_file: bool,
 }
 
 impl Located {
@@ -51,6 +53,7 @@ impl Located {
             instant: time::instant(turn.ts()),
             is_hidden: tombstones.hides(turn),
             has_object: body_ref(turn.json()).is_some(),
+            is_file: turn.kind() == Kind::File,
         }
     }
 

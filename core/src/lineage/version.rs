@@ -243,7 +243,9 @@ impl Version {
 /// The line numbers that an unreadable line at `offset` may have had, going by its neighbours.
 fn numbers_at(offset: u64, turns: &[Located]) -> Range<u64> {
     let (before, after) = turns.split_at(turns.partition_point(|turn| turn.offset < offset));
-    before.last().map_or(0, Located::number) + 1..after.first().map_or(u64::MAX, Located::number)
+    let number = |turn: &Located| turn.line.map(|(number, _)| number);
+    let previous = before.iter().rev().find_map(number).unwrap_or(0);
+    previous + 1..after.iter().find_map(number).unwrap_or(u64::MAX)
 }
 
 fn describe(numbers: &Range<u64>) -> String {

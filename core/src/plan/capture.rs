@@ -101,6 +101,11 @@ impl<'b> Barred<'b> {
         Ok(())
     }
 
+    /// Notes that this session is part of `parents`, which its header does not say.
+    pub fn add_parents(&mut self, parents: Vec<Session>) {
+        self.parents.extend(parents);
+    }
+
     /// Bars the lines of the turns in `journal` that a tombstone names only by id, so that they
     /// stay out under any number.
     pub fn add_hidden_lines(&mut self, journal: &mut impl Lines) -> Result<()> {

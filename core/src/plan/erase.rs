@@ -123,7 +123,8 @@ pub fn claim_against(
 /// Whether `claim` must be written before its target is erased. A tombstone that another program
 /// wrote names only the id, which is enough for a turn with no line and no object.
 pub fn must_be_written(claim: &Claim, tombstones: &Tombstones) -> bool {
-    (claim.numbers.is_some() || !claim.objects.is_empty()) && !tombstones.has_claimed(claim)
+    let says_more = claim.numbers.is_some() || claim.line.is_some() || !claim.objects.is_empty();
+    says_more && !tombstones.has_claimed(claim)
 }
 
 /// An old generation of a stream on one replica, and what is known of a later one there.

@@ -3,6 +3,7 @@
 //! | Plan | Decides |
 //! |---|---|
 //! | [`capture`] | which stream a transcript continues, and which lines stay out |
+//! | [`files`] | which side files, names and titles are new, and which go with a forgotten line |
 //! | [`repair`] | which turns may stand in for damaged or lost lines |
 //! | [`erase`] | which lines, generations and objects may be deleted |
 //! | [`forget`] | which turns and damaged bytes a request to forget reaches |
@@ -10,6 +11,8 @@
 //! | [`pending`] | which erasures other machines still owe, and which they ask of this one |
 
 pub mod capture;
+
+pub mod files;
 
 pub mod repair;
 

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::{conversation_of, message_key};
-use crate::harness::{Session, belongs_to};
+use crate::harness::{Kept, Session, belongs_to};
 use crate::turn::body_ref;
 use crate::turn::damage::{Evidence, Half, half_of};
 use crate::turn::line::SessionLine;
@@ -304,8 +304,11 @@ fn spell_each(items: &[impl ToString]) -> Option<Json<'static>> {
     Some(items.iter().map(ToString::to_string).collect())
 }
 
-/// What all copies of a session line share. A blank line is forgotten by id alone.
+/// What all copies of a session's line or side file share. A blank line is forgotten by id alone.
 pub fn line_key<'t>(turn: &'t Turn<'_>) -> Option<(&'t str, Digest)> {
+    if let Some((_, kept)) = Kept::of(turn.json()) {
+        return Some((turn.thread()?, kept.digest()));
+    }
     let line = SessionLine::of(turn.json()).filter(|line| !line.text.trim_ascii().is_empty())?;
     Some((turn.thread()?, line.digest()))
 }
@@ -348,6 +351,7 @@ pub fn digests_of_json(turn: &Json<'_>, id: TurnId) -> Vec<Digest> {
         let digest = line.digest();
         digests.extend([digest, numbered_digest(digest, line.number)]);
     }
+    digests.extend(Kept::of(turn).map(|(_, kept)| kept.digest()));
     digests.extend(body_ref(turn).map(|object| object.0));
     digests.extend(message_key(turn));
     digests

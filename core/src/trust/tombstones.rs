@@ -10,6 +10,7 @@ use super::omissions::Omissions;
 use super::policy::{Policy, Power};
 use super::said::says;
 use crate::conversation::message_key;
+use crate::harness::Kept;
 use crate::turn::damage::{self, Half, halves};
 use crate::turn::line::SessionLine;
 use crate::turn::{body_ref, journal};
@@ -305,9 +306,12 @@ impl Tombstones {
     /// Whether [`Self::hides`] could hold for this unchecked turn, so that most need no hashing.
     pub fn may_hide(&self, turn: &Json<'_>) -> bool {
         let is_named = |line: SessionLine<'_>| self.by_any_line.of(line.digest()).next().is_some();
+        let is_file_named =
+            |(_, kept): (_, Kept)| self.by_any_line.of(kept.digest()).next().is_some();
         let has_credential = |text: &[u8]| !self.naming_credentials(text).is_empty();
         !self.by_remains.is_empty()
             || (!self.by_any_line.0.is_empty() && SessionLine::of(turn).is_some_and(is_named))
+            || (!self.by_any_line.0.is_empty() && Kept::of(turn).is_some_and(is_file_named))
             || (!self.by_credential.0.is_empty() && says(turn, has_credential))
             || journal::claimed_id(turn).is_some_and(|id| self.by_id.of(id.0).next().is_some())
             || turn["thread"].as_str().is_some_and(|thread| self.names_thread(thread))
@@ -400,6 +404,17 @@ impl Tombstones {
     pub fn bars_line(&self, place: (&str, u64), bytes: &[u8], speaker: &str) -> bool {
         let digest = || (!bytes.trim_ascii().is_empty()).then(|| Digest::of(bytes));
         self.any(self.naming_line(place, digest, Effect::Bar).into_iter(), Effect::Bar, speaker)
+    }
+
+    /// Whether capture leaves `kept` out of `thread`. A side file's bytes must be checked for
+    /// credentials besides.
+    pub fn bars_kept(&self, thread: &str, kept: &Kept, speaker: &str) -> bool {
+        let mut named = self.naming_line((thread, 0), || Some(kept.digest()), Effect::Bar);
+        named.extend(kept.object().into_iter().flat_map(|object| self.by_object.of(object.0)));
+        let (Kept::File { path: text, .. } | Kept::Name(text) | Kept::Title(text)) = kept;
+        self.any(named.into_iter(), Effect::Bar, speaker)
+            || self.bars_thread(thread, speaker)
+            || self.bars_credential_in(text.as_bytes())
     }
 
     /// Whether a tombstone names the line `bytes` at this very place, in any revision.

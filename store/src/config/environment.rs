@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use turnrecord_core::harness::{HARNESSES, Root};
+use turnrecord_core::harness::HARNESSES;
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::{Result, error};
 
@@ -28,8 +28,8 @@ impl Environment {
     pub fn names() -> Vec<&'static str> {
         let mut names = vec!["HOME", "USER", "LOGNAME", "TURN_RECORD_ROOT", "TURN_RECORD_OWNER"];
         for root in HARNESSES.iter().flat_map(|harness| harness.roots()) {
-            if let Root::Variable { name, .. } = root
-                && !names.contains(name)
+            if let Some(name) = root.variable()
+                && !names.contains(&name)
             {
                 names.push(name);
             }

@@ -28,6 +28,7 @@ mod known_ids;
 pub mod memory;
 
 pub mod cursors;
+pub mod side_files;
 
 pub mod passes;
 pub mod screened;

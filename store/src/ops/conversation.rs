@@ -62,7 +62,12 @@ pub fn read(
     for stretch in families.history(thread) {
         reading.add_transcript(stretch, options.stream.as_deref())?;
     }
-    let Reading { fold, facts, .. } = reading;
+    let Reading { mut fold, facts, .. } = reading;
+    if let Some(session) = Session::from_thread(thread)
+        && let Some(title) = snapshot.title_of(&session)?
+    {
+        fold.add_title(&title);
+    }
     if let (Some(wanted), None, true) = (&options.stream, &facts.stream, families.has(thread)) {
         return Err(error!(NotFound, "{thread} has no stream {wanted}"));
     }

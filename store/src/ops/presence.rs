@@ -25,6 +25,12 @@ impl Presence {
         let found = discover(settings.environment(), &roots, &Ignore::new(Vec::new(), "")?)?;
         let mut stream_sources: HashSet<_> =
             found.files.iter().map(|file| file.session().stream_source).collect();
+        // One may have been captured under the id that its name gives.
+        let by_name = found
+            .files
+            .iter()
+            .filter_map(|it| Some(Session::new(it.harness, it.id_by_name.as_ref()?)));
+        stream_sources.extend(by_name.map(|session| session.stream_source));
         let listed: HashSet<_> = found.files.iter().map(|file| file.key()).collect();
         for (path, cursor) in Cursors::load(&store.storage, &settings.owner()?).transcripts {
             // A file that cannot be looked at may well be there.

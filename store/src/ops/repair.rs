@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use turnrecord_core::harness::Session;
+use turnrecord_core::harness::{Session, is_files_stream};
 use turnrecord_core::lineage::{named_for, session_of};
 use turnrecord_core::plan::capture::Barred;
 use turnrecord_core::plan::erase::is_erased;
@@ -11,11 +11,12 @@ use turnrecord_core::trust::{KeyCheck, SealLog, Tombstones, is_seal_stream, is_t
 use turnrecord_core::turn::journal::identity;
 use turnrecord_core::{Problem, Result, StreamId, set_aside, turn};
 
+use super::capture::store_objects_again;
 use crate::derived::seals::add_lines;
 use crate::fs::At as _;
 use crate::progress::Progress;
 use crate::snapshot::{Snapshot, seal_log};
-use crate::sources::{Transcript, TranscriptFile, discover};
+use crate::sources::{Transcript, TranscriptFile, discover, keep_earlier_ids};
 use crate::storage::Journal;
 use crate::store::Store;
 use crate::transaction::{Mended, Transaction};
@@ -41,7 +42,13 @@ pub fn repair(
     }
     let snapshot = Snapshot::take(transaction.store, transaction.progress)?;
     let folders = settings.transcript_roots()?;
-    let transcripts = discover(environment, &folders.roots, &settings.ignore()?)?.files;
+    let found = discover(environment, &folders.roots, &settings.ignore()?)?;
+    if streams.iter().any(is_files_stream) {
+        let stored = store_objects_again(transaction, &snapshot, &found.side_files, &mut problems);
+        done.extend(set_aside(stored, "objects", &mut problems)?.into_iter().flatten());
+    }
+    let mut transcripts = found.files;
+    keep_earlier_ids(&snapshot, &mut transcripts, &mut problems)?;
     // A folder that cannot be told may hold the very transcript that would mend a stream.
     problems.extend(folders.problems);
     // Tombstones go first, since repairing a session may have to write one.

@@ -8,18 +8,17 @@ use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::{Part, message_key};
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{Content, place_in_session};
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
 use turnrecord_core::trust::line_key;
-use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, set_aside, time};
 
 use crate::choices::Choices;
 use crate::derived::index::{Filter, Location, Rank};
 use crate::fs::real_path;
 use crate::progress::Progress;
-use crate::snapshot::{self, Snapshot, add_new_subjects, source_status};
+use crate::snapshot::{self, Snapshot, add_new_subjects, output_of, source_status};
 use crate::store::Store;
 
 const DEFAULT_LIMIT: usize = 20;
@@ -91,7 +90,7 @@ pub struct Hit {
     pub source: String,
     /// The stream that it was read from.
     pub stream: StreamId,
-    /// `line:<n>` in a session, and otherwise empty.
+    /// `line:<n>` in a session, `file:<path>` in a file beside its transcript, and otherwise empty.
     pub loc: String,
     /// The text's role.
     pub role: String,
@@ -221,7 +220,9 @@ fn find_hits(
                 && filter.accepts(&turn, location.stream)
                 && !snapshot.hides(&turn)?
                 && !shown.contains(&copy_key(&turn))
-                && let content = Content::of(turn.json())
+                && let output = output_of(&snapshot.store.storage, &turn)
+                && let Some(output) = set_aside(output, location.stream, &mut damaged)?
+                && let content = Content::with_output(turn.json(), output.as_deref())
                 && let Some(part) = content.parts().get(location.part)
                 && let Some(hit) = hit_in(snapshot, (&turn, part), location, query)
                 && !is_delivered_later(snapshot, (&turn, part), location, filter)?
@@ -255,9 +256,7 @@ fn hit_in(
         kind: turn.kind().to_string(),
         source: turn.source().to_owned(),
         stream: location.stream.clone(),
-        loc: SessionLine::of(turn.json())
-            .map(|line| format!("line:{}", line.number))
-            .unwrap_or_default(),
+        loc: place_in_session(turn.json()),
         role: part.role.to_string(),
         snip: snippet.text,
         status: source_status(&snapshot.store.storage, turn),

@@ -205,14 +205,14 @@ pub(super) fn summarize(
     let policy = snapshot.tombstones()?.policy();
     Ok(vec![SessionSummary {
         source: session.source().to_owned(),
-        thread: session.thread,
+        thread: session.thread.clone(),
         machine: live.stream.owner().to_owned(),
         last_ts: Timestamp::from_microsecond(latest).unwrap_or_default(),
         cwd: summaries().find_map(|summary| summary.folder.clone()),
         turns: summaries().map(|summary| summary.lines).sum(),
         prompts: prompts as u64,
         only_in_record: overviews.streams[thread].iter().any(|(stream, _)| policy.owns(stream)),
-        title: title_of(snapshot, &transcripts, problems)?,
+        title: title_of(snapshot, &session, &transcripts, problems)?,
         stream: live.stream.clone(),
         other_versions: live.other_versions.clone(),
         subagents,
@@ -221,15 +221,19 @@ pub(super) fn summarize(
 
 fn title_of(
     snapshot: &Snapshot<'_>,
+    session: &Session,
     transcripts: &[Overview<'_>],
     problems: &mut Vec<Problem>,
 ) -> Result<Option<String>> {
+    let keep = |text: &str| excerpt(&mask(text), BRIEF_CHARS);
+    if let Some(title) = snapshot.title_of(session)? {
+        return Ok(Some(keep(&title)));
+    }
     let (mut reader, mut best) = (snapshot.turn_reader(), BestTitle::default());
     for (stream, offset) in transcripts.iter().filter_map(|overview| overview.title.as_ref()) {
         if let Some(turn) = set_aside(reader.turn_at(stream, *offset), stream, problems)?
             && !snapshot.hides(&turn)?
         {
-            let keep = |text: &str| excerpt(&mask(text), BRIEF_CHARS);
             Content::of(turn.json()).events(&mut |event| best.add(&event, keep));
         }
     }

@@ -44,6 +44,14 @@ impl Snapshot<'_> {
                 threads.get(&parent).into_iter().for_each(|parent| families.adopt(parent, thread));
             }
         }
+        let nested = self.labels()?.keys().filter_map(|thread| Session::from_thread(thread));
+        let mut nested = Vec::from_iter(nested.filter(|it| families.has(&it.thread)));
+        nested.sort_by(|a, b| a.thread.cmp(&b.thread));
+        for session in nested {
+            for parent in self.parents_by_name(&session)? {
+                families.adopt(&parent.thread, &session.thread);
+            }
+        }
         Ok(families)
     }
 }

@@ -30,11 +30,6 @@ impl Snapshot<'_> {
         Ok(SessionFiles::of(self.kept_files()?.turns.get(&session.thread).into_iter().flatten()))
     }
 
-    /// The title that the harness keeps for `session` outside its transcript, if any.
-    pub fn title_of(&self, session: &Session) -> Result<Option<String>> {
-        Ok(SessionFiles::of(&self.file_turns_of(session)?).title)
-    }
-
     /// Every turn of kind `file` that `session` has, those in its own streams too.
     pub fn file_turns_of(&self, session: &Session) -> Result<Vec<FileTurn>> {
         let mut turns = self.kept_files()?.turns.get(&session.thread).cloned().unwrap_or_default();
@@ -101,7 +96,7 @@ impl Snapshot<'_> {
         damage.map_or(Ok(()), Err)
     }
 
-    fn file_turn(
+    pub(super) fn file_turn(
         &self,
         turn: &Turn<'_>,
         stream: &StreamId,

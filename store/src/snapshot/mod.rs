@@ -11,6 +11,7 @@ mod damage;
 mod families;
 mod files;
 mod filters;
+mod labels;
 mod lookup;
 mod overviews;
 mod seals;
@@ -32,11 +33,12 @@ use turnrecord_core::{Code, Error, Result, StreamId, error};
 
 pub use self::damage::add_new_subjects;
 use self::files::KeptFiles;
+use self::labels::Labels;
 pub use self::lookup::id_range;
 pub use self::overviews::{Overview, Overviews};
 pub use self::seals::{seal_log, seal_streams};
 pub use self::threads::select_version;
-pub use self::turns::{HeldJournals, TurnReader, source_status, source_verdict};
+pub use self::turns::{HeldJournals, TurnReader, output_of, source_status, source_verdict};
 use crate::derived::TombstoneCache;
 use crate::derived::index::{Index, IndexReader, Manifest, Start};
 use crate::parallel::{join, parallel_map};
@@ -118,6 +120,7 @@ pub struct Snapshot<'s> {
     index: OnceLock<Result<IndexReader>>,
     families: OnceLock<Result<Families>>,
     kept_files: OnceLock<Result<KeptFiles>>,
+    labels: OnceLock<Result<Labels>>,
     /// Which file each journal was when it was first opened.
     inodes: Mutex<HashMap<StreamId, u64>>,
     found_missing_lines: AtomicBool,
@@ -190,6 +193,7 @@ impl<'s> Snapshot<'s> {
             index: OnceLock::new(),
             families: OnceLock::new(),
             kept_files: OnceLock::new(),
+            labels: OnceLock::new(),
             inodes: Mutex::default(),
             found_missing_lines: AtomicBool::new(false),
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use turnrecord_core::conversation::{conversation_of, is_in_conversation};
-use turnrecord_core::harness::{Session, is_session_stream};
+use turnrecord_core::harness::{Session, is_files_stream, is_session_stream};
 use turnrecord_core::lineage::{Located, Version, Versions, Weave};
 use turnrecord_core::{Problem, Result, StreamId, TurnId, error, set_aside};
 
@@ -82,7 +82,7 @@ impl Snapshot<'_> {
             view.behind_damage.extend(version.lines_behind_damage().map(|line| line.id));
             view.problems.extend(version.problems);
             let mut strand = Vec::with_capacity(version.turns.len());
-            for turn in version.turns {
+            for turn in version.turns.into_iter().filter(|turn| !turn.is_file) {
                 // An outline does not look at objects, and loading the turn does.
                 let is_whole = !turn.has_object
                     || turn.is_hidden
@@ -111,7 +111,9 @@ impl Snapshot<'_> {
     ) -> Result<Vec<Vec<Located>>> {
         let mut locations = self.index()?.in_thread(thread)?;
         if let Some(session) = session {
-            locations.retain(|location| session.revision_of(location.stream).is_none());
+            locations.retain(|it| {
+                session.revision_of(it.stream).is_none() && !is_files_stream(it.stream)
+            });
         }
         let only = self.stream_named(only)?;
         locations.retain(|location| only.as_ref().is_none_or(|only| location.stream == only));
@@ -122,8 +124,10 @@ impl Snapshot<'_> {
         let is_unknown = locations.is_empty() && view.stream.is_none();
         let mut damaged = self.damaged_journals()?;
         damaged.retain(|problem| {
-            let is_of_a_session =
-                problem.subject.parse().is_ok_and(|stream| is_session_stream(&stream));
+            let is_of_a_session = problem
+                .subject
+                .parse()
+                .is_ok_and(|it| is_session_stream(&it) || is_files_stream(&it));
             is_unknown
                 || holders.contains(problem.subject.as_str())
                 || (session.is_none() && !is_of_a_session)

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use turnrecord_core::harness::Kept;
 use turnrecord_core::keys::Status;
 use turnrecord_core::lineage::Located;
 use turnrecord_core::messages::aweb;
@@ -82,4 +83,9 @@ pub fn source_verdict(storage: &Storage, turn: &Turn<'_>) -> aweb::Verdict {
         turn.json(),
         envelope.and_then(|object| storage.get_object(object).ok()).as_deref(),
     )
+}
+
+/// The text of the tool output that `turn` names, if it names one.
+pub fn output_of(storage: &Storage, turn: &Turn<'_>) -> Result<Option<String>> {
+    Kept::searched_object(turn.json()).map(|object| storage.object_text(object)).transpose()
 }

@@ -39,5 +39,5 @@ pub fn discover_again(
     screened: &mut Screened,
     progress: &Progress,
 ) -> Result<Discovery> {
-    screen(list(environment, roots)?, ignore, screened, progress)
+    screen(list(environment, roots, ignore)?, ignore, screened, progress)
 }

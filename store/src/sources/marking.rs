@@ -12,8 +12,8 @@ use turnrecord_core::turn::journal::Lines as _;
 use turnrecord_core::{Code, Problem, Result, set_aside};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
+use super::listed::{Listed, TranscriptFile};
 use super::transcript::Transcript;
-use super::walk::{Listed, TranscriptFile};
 use crate::derived::cursors::Place;
 use crate::derived::screened::{Mark, Marks, Reading};
 use crate::fs::real_path;
@@ -90,12 +90,17 @@ fn mark_by_name(listed: &Listed, ignore: &Ignore) -> Mark {
 /// Tries every id and path of the file, since a rule must not fail open.
 fn findings_by_name(listed: &Listed, ignore: &Ignore) -> Findings {
     let mut findings = ignore.findings_of_id(listed.harness, &listed.id);
+    if let Some(id) = &listed.id_by_name {
+        findings.extend(&ignore.findings_of_id(listed.harness, id));
+    }
     let name = listed.path.file_name().unwrap_or_default().to_string_lossy();
     for id in listed.harness.other_ids(transcript_stem(&name).unwrap_or(&name)) {
         findings.extend(&ignore.findings_of_id(listed.harness, id));
     }
     for path in listed.paths() {
-        findings.rules.extend(ignore.matching_file(&path.to_string_lossy()));
+        let path = path.to_string_lossy();
+        findings.rules.extend(ignore.matching_file(&path));
+        findings.extend(&ignore.findings_of_place(listed.harness, &path));
     }
     findings
 }

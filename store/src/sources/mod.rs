@@ -12,7 +12,14 @@ mod roots;
 
 mod registered;
 
+mod side_file;
+mod titles;
+
+mod listed;
+
 mod walk;
+
+mod earlier_ids;
 
 mod transcript;
 
@@ -25,11 +32,15 @@ mod discover;
 mod log;
 
 pub use self::discover::{discover, discover_again, list_transcripts};
+pub use self::earlier_ids::keep_earlier_ids;
+pub use self::listed::TranscriptFile;
 pub use self::log::Log;
 pub use self::marking::add_real_folders;
 pub use self::registered::TranscriptRoots;
 pub use self::roots::TranscriptRoot;
 pub use self::screening::Discovery;
+pub use self::side_file::SideFileOnDisk;
+pub use self::titles::{read_titles, titles_file};
 pub use self::transcript::Transcript;
-pub use self::walk::{TranscriptFile, session_id_of_path};
+pub use self::walk::session_id_of_path;
 pub use self::writing_root::WritingRoot;

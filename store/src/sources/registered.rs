@@ -28,7 +28,9 @@ pub struct TranscriptRoots {
 impl Settings {
     /// Every folder that a pass reads: the usual ones, and the registered ones.
     pub fn transcript_roots(&self) -> Result<TranscriptRoots> {
-        Ok(self.registered_roots().after(self.environment.transcript_roots()?))
+        let mut registered = self.registered_roots();
+        let usual = self.environment.usual_roots(&mut registered.problems)?;
+        Ok(registered.after(usual))
     }
 
     /// The folders that `config.json` and the files in `capture-roots/` name.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::Result;
 use turnrecord_core::harness::{HARNESSES, Root};
+use turnrecord_core::{Problem, Result, set_aside};
 
 use crate::config::Environment;
 use crate::fs::entries;
@@ -23,14 +23,24 @@ pub struct TranscriptRoot {
 impl Environment {
     /// Where the harnesses keep transcripts on this machine, whether or not the folders exist yet.
     pub fn transcript_roots(&self) -> Result<Vec<TranscriptRoot>> {
+        self.usual_roots(&mut Vec::new())
+    }
+
+    /// As [`Self::transcript_roots`]. A harness's settings that cannot be read go to `problems`.
+    pub(super) fn usual_roots(&self, problems: &mut Vec<Problem>) -> Result<Vec<TranscriptRoot>> {
         let mut roots = Vec::new();
         for harness in HARNESSES {
+            let mut paths = Vec::new();
             for root in harness.roots() {
-                for path in self.folders_of(*root)? {
-                    let root = TranscriptRoot { source: harness.source().to_owned(), path };
-                    if !roots.contains(&root) {
-                        roots.push(root);
-                    }
+                paths.extend(self.expand(*root, problems)?);
+            }
+            if let Some(flat) = harness.flat_root() {
+                paths.extend(self.flat_roots(flat, problems)?);
+            }
+            for path in paths {
+                let root = TranscriptRoot { source: harness.source().to_owned(), path };
+                if !roots.contains(&root) {
+                    roots.push(root);
                 }
             }
         }
@@ -38,6 +48,10 @@ impl Environment {
     }
 
     pub(crate) fn folders_of(&self, root: Root) -> Result<Vec<PathBuf>> {
+        self.expand(root, &mut Vec::new())
+    }
+
+    fn expand(&self, root: Root, problems: &mut Vec<Problem>) -> Result<Vec<PathBuf>> {
         let home = self.home()?;
         let mut folders = Vec::new();
         match root {
@@ -45,13 +59,10 @@ impl Environment {
             Root::Variable { name, path } => {
                 folders.extend(self.path(name).map(|folder| folder.join(path)))
             }
-            Root::EachInHome { prefix, path } => {
-                for entry in entries(&home)? {
-                    if entry.file_name().to_string_lossy().starts_with(prefix)
-                        && entry.path().is_dir()
-                    {
-                        folders.push(entry.path().join(path));
-                    }
+            Root::Pattern { variable, pattern } => {
+                folders.extend(variable.map_or(Some(home), |name| self.path(name)));
+                for name in pattern.split('/') {
+                    folders = step_down(folders, name, problems)?;
                 }
             }
         }
@@ -62,4 +73,25 @@ impl Environment {
     pub fn comm_log_folder(&self) -> Result<PathBuf> {
         Ok(self.home()?.join(".config/aw/logs"))
     }
+}
+
+/// What `name`, which may end in `*`, leads to from each of `folders`.
+fn step_down(
+    folders: Vec<PathBuf>,
+    name: &str,
+    problems: &mut Vec<Problem>,
+) -> Result<Vec<PathBuf>> {
+    let Some(start) = name.strip_suffix('*') else {
+        return Ok(folders.into_iter().map(|folder| folder.join(name)).collect());
+    };
+    let mut found = Vec::new();
+    for folder in folders.iter().filter(|folder| folder.is_dir()) {
+        let Some(entries) = set_aside(entries(folder), folder.display(), problems)? else {
+            continue;
+        };
+        let fitting =
+            entries.iter().filter(|it| it.file_name().to_string_lossy().starts_with(start));
+        found.extend(fitting.map(|entry| entry.path()).filter(|path| path.is_dir()));
+    }
+    Ok(found)
 }

@@ -10,8 +10,9 @@ use turnrecord_core::trust::ignore::{Ignore, Matches, covering_rules};
 use turnrecord_core::{Problem, Result};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::listed::{Listed, Listing, TranscriptFile};
 use super::marking::{Keyed, hash_names, key_of_root, mark_all, with_key};
-use super::walk::{Listed, Listing, TranscriptFile};
+use super::side_file::SideFileOnDisk;
 use crate::derived::screened::{Marks, Screened, Verdict};
 use crate::progress::Progress;
 
@@ -34,6 +35,8 @@ pub struct Discovery {
     /// Those of which it is too early to say, as they have yet to name their working folder.
     pub waiting: Vec<TranscriptFile>,
     pub ignored: Vec<IgnoredFile>,
+    /// The side files that no rule names by their own path. Each may be captured if its transcript is.
+    pub side_files: Vec<SideFileOnDisk>,
     /// The rules that match something.
     pub matched: Matches,
     /// Whether one of `files` came from a session that was not seen.
@@ -55,8 +58,8 @@ pub fn screen(
     screened: &mut Screened,
     progress: &Progress,
 ) -> Result<Discovery> {
-    let Listing { roots, transcripts, problems } = listing;
-    let mut found = Discovery { roots, problems, ..Discovery::default() };
+    let Listing { roots, transcripts, side_files, problems } = listing;
+    let mut found = Discovery { roots, side_files, problems, ..Discovery::default() };
     if ignore.is_empty() {
         found.files.extend(transcripts.into_iter().filter_map(Listed::into_file));
         return Ok(found);
@@ -87,6 +90,13 @@ pub fn screen(
         }
     }
     (found.matched, found.has_orphans) = (verdict.matched, verdict.has_orphans);
+    found.side_files.retain(|file| {
+        let paths = file.real.iter().chain([&file.path]);
+        let rules =
+            Vec::from_iter(paths.flat_map(|it| ignore.matching_file(&it.to_string_lossy())));
+        found.matched.extend(&rules);
+        rules.is_empty()
+    });
     drop_ignored_problems(&mut found, ignore);
     Ok(found)
 }

@@ -8,7 +8,7 @@ use turnrecord_core::turn::line::{RawLine, is_complete};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::file::SourceFile;
-use super::walk::TranscriptFile;
+use super::listed::TranscriptFile;
 use crate::derived::cursors::Place;
 use crate::progress::Progress;
 use crate::storage::LineReader;

@@ -1,90 +1,23 @@
-//! Lists the transcripts under some roots, without opening any.
+//! Lists the transcripts and side files under some roots. A file is opened only where its name does
+//! not give its session's id, and no rule names its path.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::{self, DirEntry};
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use turnrecord_core::harness::{self, Harness, Session, transcript_stem};
-use turnrecord_core::{Problem, Result, error, set_aside};
+use turnrecord_core::harness::{self, Harness, stays_inside, transcript_stem};
+use turnrecord_core::trust::ignore::Ignore;
+use turnrecord_core::{Result, error, set_aside};
 
+use super::file::SourceFile;
+use super::listed::{Folder, Listed, Listing};
 use super::roots::TranscriptRoot;
+use super::side_file::SideFileOnDisk;
 use crate::config::Environment;
 use crate::derived::cursors::SourceState;
 use crate::fs::{At as _, entries, not_regular};
-
-/// A transcript that is not ignored.
-#[derive(Clone)]
-pub struct TranscriptFile {
-    /// The harness that wrote it.
-    pub harness: &'static dyn Harness,
-    /// Its session's id.
-    pub id: String,
-    /// Where it lies.
-    pub path: PathBuf,
-    pub(crate) state: SourceState,
-}
-
-impl TranscriptFile {
-    /// Its session.
-    pub fn session(&self) -> Session {
-        Session::new(self.harness, &self.id)
-    }
-
-    /// What its cursor is filed under.
-    pub(crate) fn key(&self) -> Cow<'_, str> {
-        self.path.to_string_lossy()
-    }
-
-    pub(super) fn is_compressed(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == "zst")
-    }
-}
-
-/// A file that is named as a transcript, before the ignore rules have been asked.
-#[derive(Clone)]
-pub struct Listed {
-    pub harness: &'static dyn Harness,
-    pub id: String,
-    pub path: PathBuf,
-    /// `None` if it is no regular file, which is among the listing's problems.
-    pub state: Option<SourceState>,
-    pub folder: Arc<Folder>,
-    /// Other names of the file itself, such as where it leads if it is a symlink.
-    pub links: Vec<PathBuf>,
-}
-
-/// What the transcripts of one folder have in common.
-pub struct Folder {
-    pub root: PathBuf,
-    /// The name of the harness's project folder that this is, or lies in.
-    pub project: Option<String>,
-    /// The other paths that lead here.
-    pub aliases: Vec<PathBuf>,
-}
-
-impl Listed {
-    pub fn into_file(self) -> Option<TranscriptFile> {
-        let Self { harness, id, path, state, .. } = self;
-        Some(TranscriptFile { harness, id, path, state: state? })
-    }
-
-    /// Every path that is known to lead to it. A rule may name any of them.
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        let name = self.path.file_name().unwrap_or_default();
-        let by_alias = self.folder.aliases.iter().map(move |alias| alias.join(name));
-        [self.path.clone()].into_iter().chain(by_alias).chain(self.links.iter().cloned())
-    }
-}
-
-#[derive(Default)]
-pub struct Listing {
-    pub roots: Vec<PathBuf>,
-    pub transcripts: Vec<Listed>,
-    pub problems: Vec<Problem>,
-}
 
 /// The id of the session in the file at `path`, where the root that it lies under is not known.
 pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
@@ -95,7 +28,11 @@ pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
     (0..=folders.len()).find_map(|start| harness.session_id(&folders[start..], stem))
 }
 
-pub fn list(environment: &Environment, roots: &[TranscriptRoot]) -> Result<Listing> {
+pub fn list(
+    environment: &Environment,
+    roots: &[TranscriptRoot],
+    ignore: &Ignore,
+) -> Result<Listing> {
     let mut found = Listing::default();
     // One root may be reached by several paths, and is walked once.
     let mut distinct: Vec<(&'static dyn Harness, PathBuf, Vec<PathBuf>)> = Vec::new();
@@ -121,6 +58,8 @@ pub fn list(environment: &Environment, roots: &[TranscriptRoot]) -> Result<Listi
             harness: *harness,
             root_paths: paths,
             visited: HashSet::new(),
+            last_link: 0,
+            ignore,
             found: &mut found,
         };
         let outcome =
@@ -143,6 +82,9 @@ struct Walk<'w> {
     root_paths: &'w [PathBuf],
     /// Folders entered through a symlink, each entered once.
     visited: HashSet<(u64, u64)>,
+    /// How many folders from the root lead to the last symlink on the way here.
+    last_link: usize,
+    ignore: &'w Ignore,
     found: &'w mut Listing,
 }
 
@@ -159,12 +101,20 @@ impl Walk<'_> {
                 continue;
             }
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let outcome = match transcript_stem(&name).filter(|_| !is_folder) {
+            let is_named = |stem: &&str| {
+                self.harness.takes_id_from_header(names, stem)
+                    || self.harness.session_id(names, stem).is_some()
+            };
+            let outcome = match transcript_stem(&name).filter(|_| !is_folder).filter(is_named) {
                 Some(stem) => {
-                    let Some(id) = self.harness.session_id(names, stem) else { continue };
                     let folder = folder.get_or_insert_with(|| self.describe(path, real, names));
-                    self.transcript(entry, id, folder.clone())
+                    self.transcript(entry, (names, stem), folder.clone())
                 }
+                None if entry.file_type().is_ok_and(|kind| kind.is_file()) => self.side_file(
+                    entry,
+                    (real != path).then_some(real),
+                    &[names, &[&name]].concat(),
+                ),
                 None => self.descend(entry, real, &[names, &[&name]].concat()),
             };
             if outcome.is_err() {
@@ -187,6 +137,9 @@ impl Walk<'_> {
     fn descend(&mut self, entry: &DirEntry, real_parent: &Path, names: &[&str]) -> Result<()> {
         let path = entry.path();
         let kind = entry.file_type().at(&path)?;
+        if kind.is_dir() && self.harness.has_side_files_in(names) {
+            return self.folder(&path, &real_parent.join(entry.file_name()), names);
+        }
         if !self.harness.descends(names) || !(kind.is_dir() || kind.is_symlink()) {
             return Ok(());
         }
@@ -203,11 +156,63 @@ impl Walk<'_> {
         if !self.visited.insert((target.dev(), target.ino())) {
             return Ok(());
         }
-        self.folder(&path, &real, names)
+        let earlier_link = std::mem::replace(&mut self.last_link, names.len());
+        let outcome = self.folder(&path, &real, names);
+        self.last_link = earlier_link;
+        outcome
     }
 
-    fn transcript(&mut self, entry: &DirEntry, id: String, folder: Arc<Folder>) -> Result<()> {
+    /// Lists the regular file `entry`, which `names` lead to, if it is a side file of some session.
+    /// No symlink may lie between it and the folder of that session's transcript.
+    fn side_file(&mut self, entry: &DirEntry, real: Option<&Path>, names: &[&str]) -> Result<()> {
+        let harness = self.harness;
+        let owner = (self.last_link..names.len()).rev().find_map(|depth| {
+            let id = harness.session_id(&names[..depth], names[depth].split('.').next()?)?;
+            let relative = names[depth..].join("/");
+            harness.side_file(&id, &relative).filter(|_| stays_inside(&relative))?;
+            Some((id, relative))
+        });
+        let Some((id, relative)) = owner else { return Ok(()) };
+        let (path, real) = (entry.path(), real.map(|folder| folder.join(entry.file_name())));
+        if let Some(metadata) = entry.metadata().if_found(&path)? {
+            let state = SourceState::from(&metadata);
+            self.found.side_files.push(SideFileOnDisk { harness, id, path, relative, real, state });
+        }
+        Ok(())
+    }
+
+    /// The id of the session in the file at `path`, and the one that its name gives if that differs.
+    fn ids(
+        &self,
+        path: &Path,
+        (names, stem): (&[&str], &str),
+        by_name: Option<String>,
+    ) -> Result<Option<(String, Option<String>)>> {
+        let mut by_header = None;
+        if self.harness.takes_id_from_header(names, stem)
+            && self.ignore.matching_file(&path.to_string_lossy()).is_empty()
+            && let Some(metadata) = fs::metadata(path).if_found(path)?.filter(|it| it.is_file())
+            && let Some(header) = SourceFile::lines(path, metadata.len())?.next()?
+        {
+            by_header = self.harness.id_in_header(&String::from_utf8_lossy(header.bytes));
+        }
+        Ok(match by_header {
+            Some(id) => Some((id.clone(), by_name.filter(|other| *other != id))),
+            None => by_name.map(|id| (id, None)),
+        })
+    }
+
+    fn transcript(
+        &mut self,
+        entry: &DirEntry,
+        (names, stem): (&[&str], &str),
+        folder: Arc<Folder>,
+    ) -> Result<()> {
         let path = entry.path();
+        let by_name = self.harness.session_id(names, stem);
+        let Some((id, id_by_name)) = self.ids(&path, (names, stem), by_name)? else {
+            return Ok(());
+        };
         let (metadata, links) = if entry.file_type().at(&path)?.is_symlink() {
             (fs::metadata(&path).at(&path), Vec::from_iter(fs::canonicalize(&path)))
         } else {
@@ -217,17 +222,23 @@ impl Walk<'_> {
             };
             (metadata, Vec::new())
         };
-        self.add(Listed { harness: self.harness, id, path, state: None, folder, links }, metadata)
+        self.add(
+            Listed { harness: self.harness, id, id_by_name, path, state: None, folder, links },
+            metadata,
+        )
     }
 
     /// Lists a root that is itself a transcript.
     fn one_file(&mut self, real: &Path) -> Result<()> {
         let (harness, path) = (self.harness, self.root_paths[0].clone());
-        let Some(id) = session_id_of_path(harness, &path.to_string_lossy()) else { return Ok(()) };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let by_name = session_id_of_path(harness, &path.to_string_lossy());
+        let ids = self.ids(&path, (&[], transcript_stem(&name).unwrap_or(&name)), by_name)?;
+        let Some((id, id_by_name)) = ids else { return Ok(()) };
         let folder = Arc::new(Folder { root: path.clone(), project: None, aliases: Vec::new() });
         let links = self.root_paths[1..].iter().cloned().chain([real.to_owned()]).collect();
         let metadata = fs::metadata(&path).at(&path);
-        self.add(Listed { harness, id, path, state: None, folder, links }, metadata)
+        self.add(Listed { harness, id, id_by_name, path, state: None, folder, links }, metadata)
     }
 
     /// A file that cannot be captured is listed too, since a rule may cover it.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use turnrecord_core::harness::{FlatRoot, Harness, Root};
-use turnrecord_core::{Result, bail};
+use turnrecord_core::{Problem, Result, bail, set_aside};
 
 use crate::config::Environment;
 use crate::fs::{At as _, not_regular};
@@ -36,14 +36,47 @@ impl Environment {
                 named = folder_in(flat, &settings)?;
             }
             if let Some(named) = named {
-                let path = if named.starts_with("~") { named } else { working_folder.join(named) };
-                return Ok(WritingRoot { path: self.resolve(path), is_flat: true });
+                return Ok(WritingRoot {
+                    path: self.folder_from(working_folder, &named),
+                    is_flat: true,
+                });
             }
         }
         match self.first_of(harness.roots())? {
             Some(path) => Ok(WritingRoot { path, is_flat: false }),
             None => bail!(InvalidConfig, "{} has no folder for sessions here", harness.program()),
         }
+    }
+
+    /// The folders that the user's settings name, and those of the projects that the harness lists.
+    /// A relative one lies in each working folder, of which only those projects' are known.
+    pub(super) fn flat_roots(
+        &self,
+        flat: &FlatRoot,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Vec<PathBuf>> {
+        let mut roots = Vec::new();
+        for root in flat.user_settings {
+            let Some(settings) = self.folders_of(*root)?.pop() else { continue };
+            let users =
+                set_aside(folder_in(flat, &settings), settings.display(), problems)?.flatten();
+            let list = settings.with_file_name(flat.known_projects);
+            let listed = read_if_found(&list).and_then(|bytes| flat.projects_in(&bytes));
+            let listed = set_aside(listed, list.display(), problems)?.unwrap_or_default();
+            for project in listed.into_iter().map(PathBuf::from).chain([self.home()?]) {
+                // A project may be somebody else's, so its broken settings are not this user's problem.
+                let own = folder_in(flat, &project.join(flat.project_settings)).ok().flatten();
+                for named in own.iter().chain(&users) {
+                    roots.push(self.folder_from(&project, named));
+                }
+            }
+        }
+        Ok(roots)
+    }
+
+    /// Where the path `named` leads for a harness that runs in `working_folder`.
+    fn folder_from(&self, working_folder: &Path, named: &Path) -> PathBuf {
+        self.resolve(if named.starts_with("~") { named.into() } else { working_folder.join(named) })
     }
 
     /// The first of `roots` that is a single path in this environment.
@@ -58,11 +91,16 @@ impl Environment {
 }
 
 /// The folder that the settings file at `path` names, as it is spelt there.
-pub(super) fn folder_in(flat: &FlatRoot, path: &Path) -> Result<Option<PathBuf>> {
-    let Some(metadata) = fs::metadata(path).if_found(path)? else { return Ok(None) };
-    if !metadata.is_file() {
-        return Err(not_regular(path));
-    }
-    let folder = flat.folder_in(&fs::read(path).at(path)?);
+fn folder_in(flat: &FlatRoot, path: &Path) -> Result<Option<PathBuf>> {
+    let folder = flat.folder_in(&read_if_found(path)?);
     Ok(folder.map_err(|error| error.about(path.display()))?.map(PathBuf::from))
+}
+
+/// The bytes of a file that may be a symlink, as dotfiles often are. One that is not there has none.
+fn read_if_found(path: &Path) -> Result<Vec<u8>> {
+    match fs::metadata(path).if_found(path)? {
+        Some(metadata) if metadata.is_file() => fs::read(path).at(path),
+        Some(_) => Err(not_regular(path)),
+        None => Ok(Vec::new()),
+    }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use turnrecord_core::{Digest, Error, Hasher, ObjectRef, Result, bail, error};
 
-use super::Storage;
 use super::lines::ReadAt as _;
+use super::{FileState, Storage};
 use crate::fs::{entries, files_in};
 
 /// A file among the objects.
@@ -29,6 +29,17 @@ impl Storage {
             Ok(())
         })?;
         Ok(bytes)
+    }
+
+    /// The bytes of `object` as text, with U+FFFD for what is not UTF-8.
+    pub fn object_text(&self, object: ObjectRef) -> Result<String> {
+        let text = String::from_utf8(self.get_object(object)?);
+        Ok(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
+
+    /// The state of the file of `object`, if there is one.
+    pub fn object_state(&self, object: ObjectRef) -> Option<FileState> {
+        fs::symlink_metadata(self.layout.object_path(object)).ok().map(|it| FileState::from(&it))
     }
 
     pub fn check_object(&self, object: ObjectRef) -> Result<()> {

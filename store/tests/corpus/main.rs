@@ -34,6 +34,7 @@ fn main() -> std::process::ExitCode {
         the_references_home_gives_the_ids_in_its_record,
         released::format_1_shows_what_it_showed,
         released::format_1_goes_on_with_no_duplicate,
+        released::format_1_gains_side_files_and_repeats_no_line,
         released::format_1_survives_compaction_and_sync,
     ];
     let trials = trials.map(|(name, test)| {
@@ -79,6 +80,8 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
     });
     let transcripts: BTreeSet<_> = files.into_values().map(with_newline).collect();
 
+    let mut sessions = machine.streams();
+    sessions.retain(|stream| stream != "ref~files");
     let row = |stream: &String| {
         let ids: Vec<_> = machine
             .turns(stream)
@@ -89,15 +92,11 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
     };
     let expected = fs::read_to_string(shared("reference-ids.tsv")).unwrap();
     assert_eq!(
-        machine.streams().iter().map(row).collect::<Vec<_>>(),
+        sessions.iter().map(row).collect::<Vec<_>>(),
         expected.lines().skip(1).collect::<Vec<_>>()
     );
     assert!(
-        machine
-            .streams()
-            .iter()
-            .map(|stream| machine.text(stream).into_bytes())
-            .collect::<BTreeSet<_>>()
+        sessions.iter().map(|stream| machine.text(stream).into_bytes()).collect::<BTreeSet<_>>()
             == transcripts
     );
 
@@ -111,7 +110,7 @@ fn real_transcripts_get_the_references_ids_and_come_back_whole() {
     let restore = |stream: &String| {
         machine.restore(machine.turns(stream)[0]["thread"].as_str().unwrap(), None).0
     };
-    assert!(machine.streams().iter().map(restore).collect::<BTreeSet<_>>() == transcripts);
+    assert!(sessions.iter().map(restore).collect::<BTreeSet<_>>() == transcripts);
 }
 
 const SESSION: &str = "11111111-2222-4333-8444-555555555555";

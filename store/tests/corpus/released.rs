@@ -6,7 +6,7 @@ use serde_json::Value;
 use turnrecord_core::Digest;
 use turnrecord_store::{Order, SearchOptions, ThreadOptions};
 
-use crate::machine::{Machine, progress, tree};
+use crate::machine::{Machine, progress, tree, write};
 use crate::unpacked;
 
 /// The record that release 0.1 wrote, with what that release showed of it.
@@ -74,6 +74,23 @@ pub fn format_1_goes_on_with_no_duplicate() {
     let before = desk.journals();
     assert_eq!(desk.capture(), 0);
     assert!(desk.journals() == before);
+    assert_shows(&desk, &expected);
+}
+
+pub fn format_1_gains_side_files_and_repeats_no_line() {
+    let (desk, expected) = format_1();
+    let before = desk.journals();
+    let transcripts = tree(&desk.path(".claude/projects")).into_keys();
+    let first = transcripts.filter(|path| path.iter().count() == 2).min().unwrap();
+    let folder = desk.path(".claude/projects").join(first.with_extension(""));
+    write(&folder.join("tool-results/b1.txt"), "a late walrus");
+    let report = desk.pass();
+    assert_eq!((report.appended, report.files, report.failed), (0, 1, vec![]));
+    let mut after = desk.journals();
+    after.retain(|path, _| !path.starts_with("desk~files"));
+    assert!(after == before);
+    desk.record.drop_index().unwrap();
+    assert_eq!(desk.pass().files, 0);
     assert_shows(&desk, &expected);
 }
 

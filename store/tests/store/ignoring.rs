@@ -45,7 +45,7 @@ impl Machine {
     fn let_in(&self) -> String {
         let (first, second) = (self.pass(), self.pass());
         assert_eq!((first.failed, second.appended, second.ignored), (vec![], 0, first.ignored));
-        self.streams().join(" ").replace("desk~", "")
+        self.streams().join(" ").replace("desk~", "").replace("files ", "")
     }
 
     fn ignored_threads(&self) -> String {

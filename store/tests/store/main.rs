@@ -18,6 +18,7 @@ mod restoring;
 mod sealing;
 mod secrets;
 mod serving;
+mod side_files;
 mod syncing;
 mod trusting;
 mod verifying;

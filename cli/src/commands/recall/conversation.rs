@@ -1,9 +1,8 @@
 //! Prints turns as a conversation.
 
 use turnrecord_core::conversation::{Part, Role};
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{Content, place_in_session};
 use turnrecord_core::keys::Status;
-use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Kind, Result, Turn, TurnId, time};
 use turnrecord_store::Record;
 
@@ -56,7 +55,8 @@ impl Heading<'_> {
         is_marked: bool,
         console: &mut Console,
     ) -> Result<()> {
-        let speaker = if self.kind == "session" { role.to_owned() } else { self.speakers() };
+        let speaker =
+            if matches!(self.kind, "session" | "file") { role.to_owned() } else { self.speakers() };
         let when = time::instant(self.ts).map_or(self.ts.to_owned(), local_time);
         let facts = format!("  {when}  {}", &self.id.to_string()[..SHORT_ID]);
         let mark = if is_marked { "  <--" } else { "" };
@@ -98,10 +98,9 @@ impl<'c> Conversation<'c> {
     }
 
     fn print(&mut self, turn: &Turn<'_>) -> Result<()> {
-        let (to, content) = (turn.to(), Content::of(turn.json()));
-        let loc = SessionLine::of(turn.json())
-            .map(|line| format!("line:{}", line.number))
-            .unwrap_or_default();
+        let output = self.record.output_of(turn)?;
+        let (to, content) = (turn.to(), Content::with_output(turn.json(), output.as_deref()));
+        let loc = place_in_session(turn.json());
         let heading = Heading {
             id: turn.id(),
             ts: turn.ts(),

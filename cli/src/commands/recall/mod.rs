@@ -9,7 +9,7 @@ use serde::ser::{Error as _, SerializeSeq as _};
 use serde::{Serialize, Serializer};
 use turnrecord::compat::index::IndexCounts;
 use turnrecord::compat::paging::{Page, PageEntry};
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{Content, Kept};
 use turnrecord_core::keys::Status;
 use turnrecord_core::{Result, Turn, TurnId};
 use turnrecord_store::{Around, Order, Record, ThreadOptions};
@@ -45,6 +45,9 @@ fn show(id: &str, args: &args::Recall, context: &mut Context) -> Result<Exit> {
     let Some(reach) = args.context else {
         if record.source_status(&turn) == Some(Status::Failed) {
             warn("signature failed: this message may not be from whom it says");
+        }
+        if Kept::searched_object(turn.json()).is_some() {
+            warn("this turn names a tool's output; add --context 0 to read that");
         }
         return console.json(&turn).map(|()| Exit::Success);
     };
@@ -110,7 +113,8 @@ impl<I: Iterator<Item = Result<Turn<'static>>>> Serialize for Turns<'_, I> {
         let mut array = to.serialize_seq(None)?;
         for turn in &mut *self.turns.borrow_mut() {
             let turn = turn.map_err(S::Error::custom)?;
-            let content = Content::of(turn.json());
+            let output = self.record.output_of(&turn).map_err(S::Error::custom)?;
+            let content = Content::with_output(turn.json(), output.as_deref());
             let entry = PageEntry::new(&turn, &content, self.record.source_status(&turn));
             array.serialize_element(&if self.ids_only { entry.sized() } else { entry })?;
         }

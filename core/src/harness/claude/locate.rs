@@ -3,12 +3,34 @@
 use super::Claude;
 use crate::harness::{Locate, Root, SideFile};
 
+/// The folder, in a session's own, for output that is too large for the transcript.
+const OUTPUTS: &str = "/tool-results/";
+
+/// Text is saved under one of these endings, or under none.
+const TEXT_ENDINGS: [&str; 9] = ["txt", "json", "jsonl", "md", "log", "csv", "html", "xml", "yaml"];
+
+/// What a line says when it stands in for a saved output. Others may merely mention the path.
+const SAVED_MARKS: [&str; 4] = ["aved to", "persisted-output", "persistedOutputPath", "outputDir"];
+
 impl Locate for Claude {
     fn roots(&self) -> &'static [Root] {
         &[
             Root::Variable { name: "CLAUDE_CONFIG_DIR", path: "projects" },
             Root::Home(".claude/projects"),
-            Root::EachInHome { prefix: ".claude", path: "projects" },
+            Root::Pattern { variable: None, pattern: ".claude*/projects" },
+            // Claude Cowork gives each task a Claude Code folder of its own.
+            Root::Pattern {
+                variable: None,
+                pattern: "Library/Application Support/Claude/local-agent-mode-sessions/*/*/local_*/.claude/projects",
+            },
+            Root::Pattern {
+                variable: None,
+                pattern: ".config/Claude/local-agent-mode-sessions/*/*/local_*/.claude/projects",
+            },
+            Root::Pattern {
+                variable: Some("XDG_CONFIG_HOME"),
+                pattern: "Claude/local-agent-mode-sessions/*/*/local_*/.claude/projects",
+            },
         ]
     }
 
@@ -37,11 +59,55 @@ impl Locate for Claude {
         let stem = id.splitn(3, '.').last()?;
         let rest = path.strip_prefix(stem)?;
         match rest.split('/').collect::<Vec<_>>()[..] {
-            ["", "tool-results", _, ..] => Some(SideFile::ToolOutput),
-            [".meta.json"] => Some(SideFile::Other),
-            [end] if end.starts_with(".jsonl.superseded-") => Some(SideFile::Other),
+            ["", "tool-results", .., name] => match name.rsplit_once('.') {
+                Some((_, ending)) if !TEXT_ENDINGS.contains(&ending) => Some(SideFile::ToolMedia),
+                _ => Some(SideFile::ToolOutput),
+            },
+            [end] if end.starts_with(".jsonl.superseded-") => Some(SideFile::EarlierCopy),
+            [".meta.json"] => Some(SideFile::Description),
+            [end] if end.starts_with(".forked-skill") && end.ends_with(".json") => {
+                Some(SideFile::Description)
+            }
+            ["", "custom-title.json"]
+            | ["", "session-memory", "summary.md"]
+            | ["", "subagents", "workflows", _, "journal.jsonl"] => Some(SideFile::Other),
+            ["", "workflows", name] if name.ends_with(".json") => Some(SideFile::Other),
+            ["", "workflows", "scripts", name] if name.ends_with(".js") => Some(SideFile::Other),
             _ => None,
         }
+    }
+
+    fn has_side_files_in(&self, folders: &[&str]) -> bool {
+        matches!(
+            folders,
+            [_, _, "tool-results" | "session-memory" | "workflows"]
+                | [_, _, "tool-results", _]
+                | [_, _, "workflows", "scripts"]
+        )
+    }
+
+    fn outputs_named_in<'l>(&self, line: &'l str) -> Vec<&'l str> {
+        if !line.contains(OUTPUTS) || !SAVED_MARKS.iter().any(|mark| line.contains(mark)) {
+            return Vec::new();
+        }
+        let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+        let around = |(at, _): (usize, &str)| {
+            let start = line[..at].trim_end_matches(is_in_name).len();
+            let end = line.len() - line[at + OUTPUTS.len()..].trim_start_matches(is_in_name).len();
+            // The path may end a sentence.
+            line[start..end].trim_end_matches('.')
+        };
+        line.match_indices(OUTPUTS).map(around).collect()
+    }
+
+    fn kept_beside_root(&self, root: &str, name: &str) -> bool {
+        const FOLDERS: [&str; 6] =
+            ["paste-cache", "file-history", "plans", "todos", "debug", "shell-snapshots"];
+        root == "projects" && (name == "history.jsonl" || FOLDERS.contains(&name))
+    }
+
+    fn kept_beside_transcripts(&self, name: &str) -> bool {
+        name == "memory"
     }
 
     fn parent<'i>(&self, id: &'i str) -> Option<&'i str> {

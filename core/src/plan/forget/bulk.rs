@@ -15,6 +15,8 @@ struct Likeness {
     revisions: Vec<StreamId>,
     is_everywhere: bool,
     has_numbers: bool,
+    /// The thread of a side file, which is named as a line is but has no number.
+    beside: Option<String>,
     /// An object with no target is forgotten for its own sake, and compaction tells those apart.
     has_targets: bool,
     /// A claim with threads stands for the lines and numbers of all its targets.
@@ -51,9 +53,7 @@ pub fn in_bulk(claims: Vec<Claim>) -> Vec<Claim> {
 
 /// `None` for a claim that must stand alone.
 fn likeness(claim: &Claim) -> Option<Likeness> {
-    let has_place = claim.numbers.is_some() && !claim.revisions.is_empty();
-    let is_of_a_line = claim.numbers.is_some() || claim.line.is_some();
-    if claim.reached.is_some() || (is_of_a_line && !has_place) {
+    if claim.reached.is_some() || (claim.numbers.is_some() && claim.revisions.is_empty()) {
         return None;
     }
     Some(Likeness {
@@ -61,6 +61,7 @@ fn likeness(claim: &Claim) -> Option<Likeness> {
         revisions: claim.revisions.clone(),
         is_everywhere: claim.is_everywhere,
         has_numbers: claim.numbers.is_some(),
+        beside: claim.line.clone().filter(|_| claim.numbers.is_none()).map(|(thread, _)| thread),
         has_targets: !claim.targets.is_empty(),
         has_threads: !claim.threads.is_empty(),
     })

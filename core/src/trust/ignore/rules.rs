@@ -200,6 +200,15 @@ impl Ignore {
         findings
     }
 
+    /// What the `path` of a transcript tells of the session that started it.
+    pub fn findings_of_place(&self, harness: &dyn Harness, path: &str) -> Findings {
+        let mut findings = Findings::default();
+        for parent in harness.parents_by_path(path) {
+            findings.parents.insert(self.name_thread(harness, parent, &mut findings.rules));
+        }
+        findings
+    }
+
     /// What lines of the transcript of session `id` tell.
     pub fn findings_of_trail(&self, harness: &dyn Harness, id: &str, trail: &Trail) -> Findings {
         let own = trail.own_id.as_ref().map(|id| self.findings_of_id(harness, id));

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tantivy::Index;
+use turnrecord_core::harness::Kept;
 use turnrecord_core::turn::damage::Tail;
-use turnrecord_core::{Error, Result, StreamId, error, set_aside};
+use turnrecord_core::{Error, Json, Result, StreamId, error, set_aside};
 
 use super::engine::{self, SegmentBuilder};
 use super::extract::{Extraction, Reading};
@@ -199,12 +200,19 @@ fn index_piece(
                 let turn = turn.into_owned();
                 lines.release();
                 let budget = budget.min(LONG_LINE.max(length / 8));
-                extraction
-                    .add_turn((&turn, id), offset, |document| builder.add(document, budget))?;
+                extraction.add_turn((&turn, id), (offset, None), |document| {
+                    builder.add(document, budget)
+                })?;
             }
             Reading::Turn(turn, id) => {
-                extraction
-                    .add_turn((&turn, id), offset, |document| builder.add(document, budget))?;
+                let output = read_output(storage, &turn, &mut extraction.summary);
+                // As for a long line, memory follows the size of the text.
+                let long = output.as_ref().map(String::len).filter(|length| *length > LONG_LINE);
+                let budget = long.map_or(budget, |length| budget.min(LONG_LINE.max(length / 8)));
+                extraction.add_turn((&turn, id), (offset, output.as_deref()), |document| {
+                    progress.check()?;
+                    builder.add(document, budget)
+                })?;
             }
             Reading::Opaque => {}
             Reading::Damaged => {
@@ -213,4 +221,12 @@ fn index_piece(
         }
     }
     extraction.finish(|document| builder.add(document, budget))
+}
+
+/// The text of the tool output that `turn` names. If its object cannot be read, `summary` notes
+/// that, so that the journal is indexed again once the object has arrived or been mended.
+fn read_output(storage: &Storage, turn: &Json<'_>, summary: &mut Summary) -> Option<String> {
+    let object = Kept::searched_object(turn)?;
+    let state = storage.object_state(object);
+    storage.object_text(object).inspect_err(|_| summary.unread_outputs.push((object.0, state))).ok()
 }

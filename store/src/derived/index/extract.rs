@@ -63,14 +63,14 @@ impl Extraction {
         Self { journal, summary: Summary::default(), marks: Marks::default(), last: (0, 0) }
     }
 
-    /// Takes in `turn`, at `offset`, and gives `add` its documents.
+    /// Takes in `turn`, at `offset`, with the tool `output` that it names, and gives `add` its documents.
     pub fn add_turn(
         &mut self,
         (turn, id): (&Json<'_>, TurnId),
-        offset: u64,
+        (offset, output): (u64, Option<&str>),
         mut add: impl FnMut(TantivyDocument) -> Result<()>,
     ) -> Result<()> {
-        let content = Content::of(turn);
+        let content = Content::with_output(turn, output);
         let parts = self.summary.add((turn, &content), offset, &mut self.marks);
         self.last = (offset, instant_of(turn).unwrap_or_default());
         // A turn with no text still has a document, by which its id and thread find it.
@@ -155,7 +155,7 @@ pub fn describe_extraction(lines: impl Iterator<Item = String>) -> String {
         let Reading::Turn(turn, id) = Reading::of(line.trim_end().as_bytes()) else {
             panic!("not a turn: {line}")
         };
-        extraction.add_turn((&turn, id), offset, &mut describe).unwrap();
+        extraction.add_turn((&turn, id), (offset, None), &mut describe).unwrap();
     }
     let summary = extraction.finish(describe).unwrap();
     format!("{description}{summary:?}")

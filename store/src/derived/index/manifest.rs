@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::turn::journal::{damaged_last_line, interior_damage};
-use turnrecord_core::{Problem, Result, StreamId};
+use turnrecord_core::{ObjectRef, Problem, Result, StreamId, error};
 
 use super::summary::Summary;
 use crate::derived::cache::{self, Cached};
@@ -51,7 +51,7 @@ pub struct Manifest {
 
 /// This covers the segments too: raise it when a turn's words, tags or summary change.
 impl Cached for Manifest {
-    const VERSION: u64 = 6;
+    const VERSION: u64 = 7;
 }
 
 impl Manifest {
@@ -125,6 +125,12 @@ impl Manifest {
             if indexed.has_damaged_tail {
                 problems.push(Problem::new(stream, &damaged_last_line(indexed.position.end)));
             }
+        }
+        let unread = self.journals.values().flat_map(|indexed| &indexed.summary.unread_outputs);
+        // One that is only absent may have been erased, or have yet to arrive.
+        for object in unread.filter(|(_, state)| state.is_some()).map(|it| ObjectRef(it.0)) {
+            let damage = error!(CorruptObject, "this tool output is damaged, and is not searched");
+            problems.push(Problem::new(object, &damage));
         }
         problems.extend(self.unreadable.iter().cloned());
         problems

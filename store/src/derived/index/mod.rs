@@ -34,7 +34,7 @@ mod query;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use turnrecord_core::{Code, Result, StreamId};
+use turnrecord_core::{Code, ObjectRef, Result, StreamId};
 
 #[cfg(test)]
 pub use self::extract::describe_extraction;
@@ -77,9 +77,15 @@ impl<'s> Index<'s> {
         Self { storage, folder: storage.layout.derived("search") }
     }
 
-    /// What is committed, or an empty manifest.
+    /// What is committed, or an empty manifest. It lacks each journal that names a tool output which
+    /// could not be read, and has changed since.
     pub fn manifest(&self) -> Manifest {
-        Manifest::load(&self.folder)
+        let mut manifest = Manifest::load(&self.folder);
+        manifest.journals.retain(|_, indexed| {
+            let mut unread = indexed.summary.unread_outputs.iter();
+            unread.all(|(digest, state)| self.storage.object_state(ObjectRef(*digest)) == *state)
+        });
+        manifest
     }
 
     /// Indexes on disk what `catalog` has beyond `manifest`, once no other process is indexing.

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::{BestTitle, Event, Marks, Part};
-use turnrecord_core::harness::{Content, Ties};
+use turnrecord_core::harness::{Content, Kept, Ties};
 use turnrecord_core::lineage::Numbering;
 use turnrecord_core::turn::line::SessionLine;
-use turnrecord_core::{Json, Kind, time};
+use turnrecord_core::{Digest, Json, Kind, time};
+
+use crate::storage::FileState;
 
 /// What the lines of a journal add up to. Text is given by offset, and read when it is shown.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,6 +28,10 @@ pub struct Summary {
     pub title: BestTitle<u64>,
     pub ties: Option<Box<Ties>>,
     pub numbering: Numbering,
+    /// Where its turns of kind `file` stand that give a session a title or a parent.
+    pub labels: Vec<u64>,
+    /// The tool outputs that could not be read, each with the state of its file if there was one.
+    pub unread_outputs: Vec<(Digest, Option<FileState>)>,
 }
 
 /// The instant of `turn`, in microseconds.
@@ -45,6 +51,8 @@ impl Summary {
         self.turns += 1;
         self.has_tombstones |= Kind::of(turn) == Kind::Tombstone;
         if Kind::of(turn) != Kind::Session {
+            let is_label = Kept::of(turn).is_some_and(|(session, kept)| kept.is_label(&session));
+            self.labels.extend(is_label.then_some(offset));
             return content.parts();
         }
         let (thread, instant) = (turn["thread"].as_str(), instant_of(turn));
@@ -87,5 +95,7 @@ impl Summary {
         self.title.extend(later.title);
         self.ties = self.ties.take().or(later.ties);
         self.numbering.extend(later.numbering);
+        self.labels.extend(later.labels);
+        self.unread_outputs.extend(later.unread_outputs);
     }
 }

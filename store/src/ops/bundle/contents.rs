@@ -126,6 +126,17 @@ impl Contents {
         for child in all_subagents(snapshot, session)? {
             contents.add_subagent(snapshot, child)?;
         }
+        let mut side_files = 0;
+        for part in &contents.parts {
+            side_files += snapshot.files_of(&part.tally.session)?.files.len();
+        }
+        // Their stream names every session's files, so its seal cannot be checked for one session.
+        if side_files > 0 {
+            contents.notes.push(format!(
+                "a bundle has no files from beside a transcript, such as large tool output; \
+                 the record has {side_files} for this session"
+            ));
+        }
         contents.require_subagents(snapshot.seals()?.current_streams())?;
         Ok(contents)
     }

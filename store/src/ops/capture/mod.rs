@@ -13,6 +13,12 @@ mod session;
 
 mod transcripts;
 
+mod left_out;
+
+mod keeping;
+
+mod beside;
+
 mod logs;
 
 mod unmatched;
@@ -25,9 +31,12 @@ mod backlog;
 
 mod reset;
 
+mod lost_objects;
+
 pub use self::backlog::{Backlog, LOG_SOURCE, backlog};
 pub use self::following::Following;
 pub use self::logs::{capture_log, logs_matching};
+pub use self::lost_objects::store_objects_again;
 pub use self::options::{CaptureOptions, Sources};
 pub use self::queue::{capture, request_capture};
 pub use self::report::{Captured, LogCounts, SourceCounts};

@@ -3,6 +3,7 @@
 use turnrecord_core::trust::ignore::Ignore;
 use turnrecord_core::{Code, Problem, Result, set_aside};
 
+use super::beside::Beside;
 use super::following::Following;
 use super::logs::capture_logs;
 use super::options::{CaptureOptions, Sources};
@@ -75,12 +76,16 @@ fn reconcile(
     };
     let (snapshot, ((mut cursors, manifest), found)) =
         join(|| Snapshot::take(store, progress), || join(load_caches, find));
-    let (snapshot, (found, notices)) = (snapshot?, found?);
+    let (snapshot, (mut found, notices)) = (snapshot?, found?);
 
     let mut report = Captured { notices, ..Captured::new(owner.clone()) };
     let pass = (&transaction, &snapshot);
+    let mut files_seen = None;
     let capture = || {
-        capture_transcripts(pass, found, chooser, &mut cursors, &mut report)?;
+        let unsettled = &capture_transcripts(pass, &mut found, chooser, &mut cursors, &mut report)?;
+        let (transaction, snapshot) = pass;
+        let beside = Beside { transaction, snapshot, found: &found, ignore: &ignore, unsettled };
+        files_seen = beside.capture(&mut cursors, &mut report)?;
         if options.sources == Sources::Sessions {
             return Ok(());
         }
@@ -93,7 +98,12 @@ fn reconcile(
 
     // The disk flushes while the cores index. Cursors are saved once their lines are safe.
     let mut catalog = snapshot.catalog;
-    let make_durable = || transaction.sync().map(|()| cursors.save(storage, owner));
+    let make_durable = || {
+        transaction.sync()?;
+        cursors.save(storage, owner);
+        files_seen.iter().for_each(|seen| seen.save(storage, owner));
+        Ok(())
+    };
     let update_index = || {
         let Some(manifest) = manifest.filter(|_| captured.is_ok()) else { return Ok(Vec::new()) };
         storage.refresh_states(&mut catalog, transaction.appended_to())?;

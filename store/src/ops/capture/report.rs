@@ -15,8 +15,10 @@ use crate::sources::TranscriptFile;
 pub struct Captured {
     /// Who wrote.
     pub owner: Owner,
-    /// New turns in all.
+    /// New turns in all, other than those of `files`.
     pub appended: u64,
+    /// Side files, transcripts' names and titles that are new or have changed.
+    pub files: u64,
     /// Files that an ignore rule kept out.
     pub ignored: u64,
     /// Transcripts with no timestamp yet.
@@ -87,6 +89,7 @@ impl Captured {
         Self {
             owner,
             appended: 0,
+            files: 0,
             ignored: 0,
             held: Vec::new(),
             incomplete: Vec::new(),

@@ -5,6 +5,7 @@ use turnrecord_core::harness::Session;
 
 use super::backlog::LOG_SOURCE;
 use crate::derived::cursors::Cursors;
+use crate::derived::side_files::FilesSeen;
 use crate::progress::Progress;
 use crate::store::Store;
 use crate::transaction::Transaction;
@@ -22,5 +23,6 @@ pub fn reset_cursors(store: &Store, sources: &[&str], progress: &Progress) -> Re
         let session = cursor.stream().and_then(|(stream, _)| Session::named_by(stream));
         session.is_some_and(|session| !sources.contains(&session.harness.source()))
     });
+    FilesSeen::reset(&store.storage, &owner)?;
     cursors.write(&store.storage, &owner)
 }

@@ -48,6 +48,9 @@ impl Folders<'_> {
             discover(&usual.roots)?;
             found = discover(&roots)?;
         }
+        for list in roots.iter().filter_map(TranscriptRoot::titles_file).filter(|it| it.exists()) {
+            found.matched.extend(ignore.matching_file(&list.to_string_lossy()));
+        }
         found.problems.extend(problems);
         Ok(found)
     }

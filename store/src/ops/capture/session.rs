@@ -84,6 +84,7 @@ impl<'c> SessionCapture<'c> {
         file.state.wait_for_next_tick();
         let mut transcript = Transcript::open(file, self.snapshot.progress)?;
         self.barred.read_headers(&mut transcript)?;
+        self.barred.add_parents(file.parents_by_path());
         if let Some(claim) = self.barred.claim_as_subagent() {
             self.transaction.write_tombstones(&[claim], None)?;
             return Ok(left_out);

@@ -11,26 +11,29 @@ use super::session::{Changed, capture_session};
 use crate::derived::cursors::Cursors;
 use crate::parallel::parallel_map;
 use crate::snapshot::Snapshot;
-use crate::sources::{Discovery, TranscriptFile};
+use crate::sources::{Discovery, TranscriptFile, keep_earlier_ids};
 use crate::transaction::Transaction;
 
 /// Says of each transcript whether a pass is to capture it.
 pub type Chooser<'c> = &'c mut dyn FnMut(&TranscriptFile) -> Result<bool>;
 
+/// Leaves in `found` only the transcripts that `chooser` takes. Returns the positions of those whose
+/// streams were not as the last pass left them.
 pub fn capture_transcripts(
     (transaction, snapshot): (&Transaction<'_>, &Snapshot<'_>),
-    found: Discovery,
+    found: &mut Discovery,
     chooser: Option<Chooser<'_>>,
     cursors: &mut Cursors,
     report: &mut Captured,
-) -> Result<()> {
-    drop_cursors_of_deleted_files(cursors, &found);
-    let Discovery { mut files, mut waiting, ignored, problems, .. } = found;
-    report.failed.extend(problems);
-    ignored.into_iter().for_each(|file| report.count_ignored(file.harness.source()));
+) -> Result<HashSet<usize>> {
+    drop_cursors_of_deleted_files(cursors, found);
+    let Discovery { files, waiting, ignored, problems, .. } = found;
+    keep_earlier_ids(snapshot, files, &mut report.failed)?;
+    report.failed.append(problems);
+    ignored.iter().for_each(|file| report.count_ignored(file.harness.source()));
     let is_chosen_by_caller = chooser.is_some();
     if let Some(choose) = chooser {
-        for list in [&mut files, &mut waiting] {
+        for list in [&mut *files, &mut *waiting] {
             for file in std::mem::take(list) {
                 if set_aside(choose(&file), file.path.display(), &mut report.failed)? == Some(true)
                 {
@@ -44,12 +47,19 @@ pub fn capture_transcripts(
     // Files that share a session go to one worker, in order, so that revisions are numbered the
     // same on every run. Case is folded as some file systems fold it.
     let mut by_session = BTreeMap::<String, Vec<Changed<'_>>>::new();
-    for file in &files {
+    let mut unsettled = HashSet::new();
+    for (position, file) in files.iter().enumerate() {
         match cursors.transcripts.get(&*file.key()) {
             Some(cursor) if cursor.is_current(&file.state, &snapshot.catalog) => {
                 report.count(file, Some(cursor), 0)
             }
             cursor => {
+                let journal = cursor.and_then(|cursor| cursor.stream());
+                if journal
+                    .is_none_or(|(it, state)| snapshot.catalog.journals.get(it) != Some(state))
+                {
+                    unsettled.insert(position);
+                }
                 let session = file.session().stream_source.to_lowercase();
                 by_session.entry(session).or_default().push((file, cursor.cloned()));
             }
@@ -84,7 +94,7 @@ pub fn capture_transcripts(
             report.chosen.insert(file.path.clone(), stream.clone());
         }
     }
-    stopped
+    stopped.map(|()| unsettled)
 }
 
 fn drop_cursors_of_deleted_files(cursors: &mut Cursors, found: &Discovery) {

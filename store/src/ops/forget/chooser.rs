@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use turnrecord_core::harness::Session;
+use turnrecord_core::harness::{Session, is_files_stream};
+use turnrecord_core::plan::files::Outputs;
 use turnrecord_core::plan::forget::{self, Breadth, Chosen, Reached, Reason};
 use turnrecord_core::trust::{Claim, thread_digest};
 use turnrecord_core::turn::damage::Tail;
+use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Kind, ObjectRef, Problem, Result, StreamId, TurnId, error};
 
 use super::lost::LostLines;
@@ -56,6 +58,7 @@ impl Choice {
 /// What one line turned out to be.
 enum Finding {
     Turn(ForgottenTurn, Box<Claim>),
+    Outputs(Outputs),
     Fragment(Digest),
     Spared(&'static str),
     Problem(Problem),
@@ -68,6 +71,8 @@ pub struct Chooser<'c> {
     pub writer: &'c Writer,
     pub breadth: Breadth<'c>,
     pub choice: Choice,
+    /// The tool outputs that the chosen lines point to.
+    pub outputs: Outputs,
     /// The reason, if it must not quote what is chosen.
     reason: Option<&'c Reason>,
     /// Every journal and side file.
@@ -102,6 +107,7 @@ impl<'c> Chooser<'c> {
             writer,
             breadth: Breadth::Line,
             choice: Choice { problems, ..Choice::default() },
+            outputs: Outputs::default(),
             reason,
             files: [storage.journal_files(&snapshot.catalog), side_files].concat(),
             tails,
@@ -154,6 +160,13 @@ impl<'c> Chooser<'c> {
                 let names = (&self.writer.owner, self.writer.record_owner.as_str());
                 let claim = forget::claim_for(&turn, &file.stream, names, self.breadth);
                 findings.push(Finding::Turn(ForgottenTurn::of(&turn), Box::new(claim)));
+                if let Some(line) = SessionLine::of(turn.json())
+                    && let Some(session) = turn.thread().and_then(Session::from_thread)
+                {
+                    let mut outputs = Outputs::default();
+                    outputs.add_line(&session, line.text);
+                    findings.extend((!outputs.is_empty()).then_some(Finding::Outputs(outputs)));
+                }
                 let attempts = forget::earlier_attempts(line.bytes, &self.tails);
                 findings.extend(attempts.map(Finding::Fragment));
             }
@@ -184,6 +197,7 @@ impl<'c> Chooser<'c> {
                 let (_, known) = choice.turns.entry(shown.id).or_insert((shown, *claim));
                 known.revisions.extend(revision.filter(|it| !known.revisions.contains(it)));
             }
+            Finding::Outputs(outputs) => self.outputs.extend(outputs),
             Finding::Fragment(digest) => drop(choice.fragments.insert(digest)),
             Finding::Spared(why) => *choice.spared.entry(why).or_default() += 1,
             Finding::Problem(problem) if choice.problems.contains(&problem) => {}
@@ -213,7 +227,10 @@ impl<'c> Chooser<'c> {
                 || source.match_indices('.').any(|(dot, _)| sessions.contains(&source[..dot]))
         };
         let may_hold_one = |file: &JournalFile| {
-            file.is_side_file || streams.contains(&file.stream) || is_of_a_session(&file.stream)
+            file.is_side_file
+                || streams.contains(&file.stream)
+                || is_of_a_session(&file.stream)
+                || (!sessions.is_empty() && is_files_stream(&file.stream))
         };
         self.search(may_hold_one, |line, _| chosen.copy_in(line))
     }

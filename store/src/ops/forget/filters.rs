@@ -9,6 +9,7 @@ use turnrecord_core::trust::{is_seal_stream, is_tombstone_stream};
 use turnrecord_core::{Result, StreamId, bail, time};
 
 use super::chooser::Chooser;
+use super::files;
 use super::request::ForgetFilters;
 use super::threads::{self, Family};
 use crate::ops::search::sessions_in;
@@ -78,5 +79,9 @@ pub fn choose(chooser: &mut Chooser<'_>, filters: &ForgetFilters) -> Result<()> 
         }
     })?;
     chooser.choice.in_other_streams = lock(&shared).len();
-    chooser.add_copies(&chooser.chosen(), &HashSet::new())
+    chooser.add_copies(&chooser.chosen(), &HashSet::new())?;
+    match before {
+        Some(before) if filters.stream.is_none() => files::expire(chooser, before),
+        _ => Ok(()),
+    }
 }

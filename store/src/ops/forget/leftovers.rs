@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use turnrecord_core::harness::{
-    self, Session, kept_beside_root, kept_beside_transcripts, transcript_stem,
-};
+use turnrecord_core::harness::{self, Session, transcript_stem};
 use turnrecord_core::trust::Secret;
 use turnrecord_core::{Problem, Result, error, set_aside};
 
@@ -134,7 +132,7 @@ impl Leftovers<'_> {
             for entry in
                 set_aside(entries(home), home.display(), self.problems)?.unwrap_or_default()
             {
-                if kept_beside_root(harness, &root_name, &entry.file_name().to_string_lossy()) {
+                if harness.kept_beside_root(&root_name, &entry.file_name().to_string_lossy()) {
                     files.shared.push(entry.path());
                 }
             }
@@ -149,7 +147,10 @@ impl Leftovers<'_> {
     ) -> Result<()> {
         let mut folders = BTreeMap::<&Path, BTreeMap<String, &TranscriptFile>>::new();
         for file in found {
-            files.transcripts.push((file.path.clone(), file.session().thread));
+            // It may have been captured under the id that its name gives.
+            for id in file.id_by_name.iter().chain([&file.id]) {
+                files.transcripts.push((file.path.clone(), Session::new(file.harness, id).thread));
+            }
             folders.entry(folder_of(&file.path)).or_default().insert(stem_of(&file.path), file);
         }
         for (folder, by_stem) in folders {
@@ -164,7 +165,7 @@ impl Leftovers<'_> {
                 } else if by_stem
                     .values()
                     .take(1)
-                    .any(|it| kept_beside_transcripts(it.harness, &name))
+                    .any(|it| it.harness.kept_beside_transcripts(&name))
                 {
                     files.shared.push(path);
                 }

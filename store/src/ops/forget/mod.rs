@@ -15,6 +15,7 @@ mod scanning;
 
 mod chooser;
 
+mod files;
 mod ids;
 mod matching;
 mod threads;
@@ -104,6 +105,7 @@ impl<'r> Request<'r> {
                 }
                 (Selection::Matching(_) | Selection::Credentials(_), None) => {}
             }
+            files::choose_with_lines(&mut chooser)?;
             chooser.finish()
         })
     }

@@ -73,6 +73,7 @@ fn sessions_like(
         let parents = set_aside(parents, stream, &mut chooser.choice.problems)?;
         let known = sessions.entry(session.thread.clone()).or_default();
         known.extend(parents.iter().flatten().map(|parent| thread_digest(&parent.thread)));
+        known.extend(snapshot.parents_by_name(session)?.iter().map(|it| thread_digest(&it.thread)));
         if let Some(revision) = session.revision_of(stream) {
             known.extend(tombstones.parents_of(&revision));
         }

@@ -119,6 +119,11 @@ fn mark_of(
     add_real_folders(&mut trail);
     let mut findings = ignore.findings_of_id(harness, &session.id);
     findings.extend(&ignore.findings_of_trail(harness, &session.id, &trail));
+    if harness.has_own_names()
+        && let Some(name) = snapshot.files_of(session)?.name
+    {
+        findings.extend(&ignore.findings_of_place(harness, &name));
+    }
     let by_usual_place =
         ignore.matching_usual_place(session, first_folder.as_deref(), begun.as_deref());
     Ok(JournalMark { journal: state, findings, by_usual_place })

@@ -60,8 +60,7 @@ impl Placement {
 }
 
 fn harness_root(environment: &Environment, session: &Session) -> Result<PathBuf> {
-    for root in
-        session.harness.roots().iter().filter(|root| !matches!(root, Root::EachInHome { .. }))
+    for root in session.harness.roots().iter().filter(|root| !matches!(root, Root::Pattern { .. }))
     {
         if let Some(folder) = environment.folders_of(*root)?.pop() {
             return Ok(folder);

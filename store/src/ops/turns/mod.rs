@@ -6,7 +6,7 @@ mod walk;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use turnrecord_core::harness::Session;
-use turnrecord_core::{Problem, Result, Turn, TurnId, bail};
+use turnrecord_core::{Kind, Problem, Result, Turn, TurnId, bail};
 
 use self::cursor::Cursor;
 use self::walk::Walk;
@@ -75,7 +75,7 @@ pub fn turns(store: &Store, options: &TurnFilters, progress: &Progress) -> Resul
             ..Filter::default()
         };
         match thread.filter(|thread| Session::from_thread(thread).is_some()) {
-            Some(session) if options.stream.is_none() => {
+            Some(session) if options.stream.is_none() && filter.kind != Some(Kind::File.name()) => {
                 page_of_session(snapshot, session, &filter, options.after.clone(), limit)
             }
             _ => {

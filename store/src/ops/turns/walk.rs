@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
 use turnrecord_core::conversation::message_key;
+use turnrecord_core::harness::Session;
 use turnrecord_core::trust::is_seal_stream;
-use turnrecord_core::{Problem, Result, StreamId, Turn, set_aside};
+use turnrecord_core::{Kind, Problem, Result, StreamId, Turn, set_aside};
 
 use super::cursor::{Cursor, Passed};
 use crate::derived::index::{Filter, Upcoming};
@@ -130,7 +131,16 @@ impl<'w> Walk<'w> {
             if !is_repeated_here {
                 self.anchors.insert(stream, Passed { offset, key: key_of(turn.id().0) });
             }
-            if !was_given && self.filter.accepts(&turn, stream) && !self.snapshot.hides(&turn)? {
+            // A session's files are no part of its thread, unless they are asked for.
+            let is_beside_thread = turn.kind() == Kind::File
+                && turn.thread().and_then(Session::from_thread).is_some()
+                && self.filter.threads.is_some()
+                && self.filter.kind.is_none();
+            if !was_given
+                && !is_beside_thread
+                && self.filter.accepts(&turn, stream)
+                && !self.snapshot.hides(&turn)?
+            {
                 return Ok(Some(turn));
             }
         }

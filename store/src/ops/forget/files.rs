@@ -1,0 +1,79 @@
+//! Chooses the side files that go with the lines which have been chosen.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use turnrecord_core::harness::{Kept, Session, SideFile};
+use turnrecord_core::lineage::FileTurn;
+use turnrecord_core::plan::files::copy_holds;
+use turnrecord_core::plan::forget::{Breadth, Chosen};
+use turnrecord_core::{Code, Digest, Result, set_aside};
+
+use super::chooser::Chooser;
+
+/// Adds the outputs that chosen lines point to, and the earlier copies of a transcript that hold one.
+pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
+    let snapshot = chooser.snapshot;
+    let mut lines = HashMap::<&str, HashSet<Digest>>::new();
+    for (thread, digest) in chooser.choice.turns.values().filter_map(|(_, it)| it.line.as_ref()) {
+        lines.entry(thread).or_default().insert(*digest);
+    }
+    let (mut chosen, mut problems) = (Vec::new(), Vec::new());
+    for (thread, turns) in &snapshot.kept_files()?.turns {
+        let Some(session) = Session::from_thread(thread) else { continue };
+        for turn in turns.iter().filter(|turn| !chooser.choice.turns.contains_key(&turn.id)) {
+            let Kept::File { path, object, .. } = &turn.kept else { continue };
+            let mut goes = chooser.outputs.has(&session, path);
+            if turn.kept.side_file(&session) == Some(SideFile::EarlierCopy)
+                && let Some(lines) = lines.get(thread.as_str())
+            {
+                goes = match snapshot.store.storage.get_object(*object) {
+                    // It may arrive later, and nothing would then look at it.
+                    Err(error) if error.code() == Code::MissingObject => true,
+                    copy => set_aside(copy, object, &mut problems)?
+                        .is_none_or(|copy| copy_holds(&copy, |line| lines.contains(&line))),
+                };
+            }
+            chosen.extend(goes.then_some(turn));
+        }
+    }
+    chooser.choice.problems.extend(problems);
+    add(chooser, &chosen)
+}
+
+/// After turns were chosen by age: a session that has later lines keeps what it needs to resume,
+/// and one that has none keeps nothing, however lately its files were written.
+pub fn expire(chooser: &mut Chooser<'_>, before: Timestamp) -> Result<()> {
+    let snapshot = chooser.snapshot;
+    let summaries = snapshot.index()?.manifest.journals.values().map(|indexed| &indexed.summary);
+    let recent = summaries.filter(|it| it.latest >= Some(before.as_microsecond()));
+    let going_on: HashSet<_> = recent.filter_map(|it| it.session.as_deref()).collect();
+    let chosen = chooser.choice.turns.values().filter_map(|(turn, _)| turn.thread.clone());
+    let mut ended = Vec::new();
+    for session in HashSet::<_>::from_iter(chosen).iter().filter_map(|it| Session::from_thread(it))
+    {
+        if !going_on.contains(session.thread.as_str()) {
+            ended.extend(snapshot.file_turns_of(&session)?);
+            continue;
+        }
+        for turn in snapshot.kept_files()?.turns.get(&session.thread).into_iter().flatten() {
+            if matches!(turn.kept, Kept::Name(_))
+                || turn.kept.side_file(&session) == Some(SideFile::Description)
+            {
+                chooser.choice.turns.remove(&turn.id);
+            }
+        }
+    }
+    add(chooser, &Vec::from_iter(&ended))
+}
+
+fn add(chooser: &mut Chooser<'_>, turns: &[&FileTurn]) -> Result<()> {
+    if turns.is_empty() {
+        return Ok(());
+    }
+    let mut chosen = Chosen::default();
+    turns.iter().for_each(|turn| chosen.add(turn.id, None));
+    // A forgotten subagent takes its outputs, but not the parent whose files they are.
+    chooser.breadth = Breadth::Line;
+    chooser.add_copies(&chosen, &turns.iter().map(|turn| turn.stream.clone()).collect())
+}

@@ -1,0 +1,110 @@
+use turnrecord_store::{ForgetFilters, Selection};
+
+use super::*;
+use crate::machine::{append, copy_tree, overwrite, progress};
+
+const KEY: &str = concat!("ghp_", "u8Jq2LmN4xTz7RbV0cYs5HdK9wEf3GaP1iOo");
+
+fn forget(machine: &Machine, selection: Selection) {
+    assert_eq!(machine.record.forget(&selection.into(), &progress()).unwrap().problems, []);
+}
+
+/// `text` is hidden, is erased by a compaction, and does not come back, even from a newer file.
+fn assert_gone(desk: &Machine, text: &str) {
+    assert_eq!(desk.find(text), [""; 0]);
+    desk.compact();
+    let path = beside(desk, "s/tool-results/b1.txt");
+    overwrite(&path, std::fs::read(&path).unwrap());
+    assert_settled(desk);
+    assert_eq!((desk.files_with(text), desk.faults()), (vec![], vec![]));
+}
+
+#[test]
+fn every_form_of_forget_reaches_an_output() {
+    let filtered = |filters| Selection::Filtered(filters);
+    let forms: [&dyn Fn(&Machine) -> Selection; 7] = [
+        &|_| Selection::Matching("walrus".into()),
+        &|_| Selection::Matching("preview".into()),
+        &|_| Selection::Thread(THREAD.into()),
+        &|desk| Selection::Ids(vec![desk.id("desk~files", 0).to_string()]),
+        &|desk| Selection::Ids(vec![desk.id("desk~cc.s", 1).to_string()]),
+        &|_| filtered(ForgetFilters { cwd: Some("/work".into()), ..Default::default() }),
+        &|_| filtered(ForgetFilters { before: Some("2026-05-01".into()), ..Default::default() }),
+    ];
+    for form in forms {
+        let (desk, laptop) = (with_output("the walrus"), Machine::new("laptop"));
+        desk.capture();
+        forget(&desk, form(&desk));
+        laptop.trust(&desk);
+        desk.sync(&laptop);
+        assert_gone(&desk, "walrus");
+        copy_tree(&desk.path(".claude"), &laptop.path(".claude"));
+        assert_eq!((capture_files(&laptop), laptop.files_with("walrus")), (0, vec![]));
+    }
+}
+
+#[test]
+fn an_output_whose_line_was_forgotten_first_is_never_captured() {
+    let desk = Machine::new("desk");
+    let lines = said("run it") + &pointer("b1.txt");
+    desk.capture_text(&lines);
+    desk.forget(desk.id("desk~cc.s", 1));
+    write(&beside(&desk, "s/tool-results/b1.txt"), "walrus");
+    write(&beside(&desk, "s.jsonl.superseded-1"), &lines);
+    write(&beside(&desk, "s.jsonl.superseded-2"), said("run it"));
+    desk.capture();
+    assert_eq!(kept(&desk), ["s s.jsonl.superseded-2"]);
+}
+
+#[test]
+fn a_forgotten_line_takes_the_earlier_copies_that_hold_it() {
+    let desk = with_output("heron");
+    append(&desk.transcript("s"), said("walrus"));
+    write(&beside(&desk, "s.jsonl.superseded-1"), said("run it"));
+    write(&beside(&desk, "s.jsonl.superseded-2"), said("run it") + &said("walrus"));
+    desk.capture();
+    desk.forget(desk.id("desk~cc.s", 2));
+    assert_gone(&desk, "walrus");
+    assert_eq!(kept(&desk), ["s s.jsonl.superseded-1", "s s/tool-results/b1.txt"]);
+}
+
+#[test]
+fn a_subagent_takes_its_own_files_and_no_others() {
+    let desk = with_output("heron");
+    for (agent, lines) in [("a", pointer("b2.txt")), ("b", said("child"))] {
+        write(&beside(&desk, &format!("s/subagents/agent-{agent}.jsonl")), lines);
+        write(&beside(&desk, &format!("s/subagents/agent-{agent}.meta.json")), "{}");
+    }
+    write(&beside(&desk, "s/tool-results/b2.txt"), "walrus");
+    desk.capture();
+    forget(&desk, Selection::Thread("cc:session:s.agent-a".into()));
+    assert_gone(&desk, "walrus");
+    assert_eq!(kept(&desk), ["s s/tool-results/b1.txt", "s.agent-b agent-b.meta.json"]);
+    assert_eq!(desk.thread(THREAD).len(), 2);
+}
+
+#[test]
+fn a_session_that_outlives_an_expiry_keeps_what_it_needs() {
+    let desk = with_output("walrus");
+    let later = said("still here").replace("2026-04", "2199-04");
+    write(&beside(&desk, "s/subagents/agent-a.jsonl"), said("child") + &later);
+    write(&beside(&desk, "s/subagents/agent-a.meta.json"), "{}");
+    desk.capture();
+    let before = Some("2100-01-01".into());
+    forget(&desk, Selection::Filtered(ForgetFilters { before, ..Default::default() }));
+    assert_gone(&desk, "walrus");
+    assert_eq!(kept(&desk), ["s.agent-a agent-a.meta.json"]);
+}
+
+#[test]
+fn a_credential_in_an_output_is_found_and_stays_out() {
+    let desk = with_output(&format!("token {KEY}\n"));
+    desk.capture();
+    let found = desk.record.secrets(&Default::default(), &progress()).unwrap();
+    assert_eq!(found.credentials[0].places[0].thread.as_deref(), Some(THREAD));
+    desk.forget_matching(KEY);
+    write(&beside(&desk, "s/tool-results/b2.txt"), format!("again {KEY}\n"));
+    let report = desk.pass();
+    assert_eq!((report.files, report.notices.len()), (0, 1));
+    assert_gone(&desk, KEY);
+}
