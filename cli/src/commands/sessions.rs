@@ -77,7 +77,8 @@ pub fn end_of(folder: &str, width: usize) -> String {
 }
 
 fn prompts_of(session: &SessionSummary) -> String {
-    let prompts = counted(session.prompts, "prompt");
+    let prompts =
+        if session.is_subagent { "subagent".into() } else { counted(session.prompts, "prompt") };
     match session.subagents.len() {
         0 => prompts,
         count => format!("{prompts} + {}", counted(count, "subagent")),

@@ -10,11 +10,13 @@ use super::event::{Key, Link};
 /// What a record holds, as far as branches go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holds {
-    /// What the user said or did.
+    /// What the user said.
     Prompt,
+    /// What the user told the harness to do.
+    Command,
     /// What the model said or did.
     Answer,
-    /// Neither.
+    /// None of those.
     Other,
 }
 
@@ -42,10 +44,12 @@ impl Tree {
         self.records[number].1 = holds;
     }
 
-    /// A parent may have been forgotten, and a compaction may name none. What came before that is
-    /// still part of the conversation.
+    /// A parent may have been forgotten, a compaction may name none, and Claude Code hangs some
+    /// commands from the session's first line. What came before is still part of the conversation.
     fn parent(&self, number: usize) -> Option<usize> {
-        let named = self.records[number].0.parent.and_then(|id| self.numbers.get(&id));
+        let (link, holds) = &self.records[number];
+        let named = link.parent.filter(|_| *holds != Holds::Command);
+        let named = named.and_then(|id| self.numbers.get(&id));
         named.copied().or(number.checked_sub(1))
     }
 
@@ -71,7 +75,7 @@ impl Tree {
             let is_own_exchange = match holds {
                 Holds::Prompt => true,
                 Holds::Answer => !link.answer.is_some_and(|answer| answers.contains(&answer)),
-                Holds::Other => false,
+                Holds::Command | Holds::Other => false,
             };
             let follows_undone = self.parent(number).is_some_and(|parent| undone[parent]);
             undone[number] = !is_on_trunk[number] && (is_own_exchange || follows_undone);

@@ -45,9 +45,18 @@ pub struct Drafts {
     model: Option<String>,
     /// Where each call is among the drafts, by its id. The last is also under `None`.
     calls: HashMap<Option<Key>, usize>,
+    /// Likewise the results that have no call, which may yet be written after them.
+    early_results: HashMap<Key, usize>,
     record: Option<usize>,
     is_repeat: bool,
     is_queued: bool,
+}
+
+impl Draft {
+    /// Whether it was a result that came before its call, and has gone to that.
+    pub fn is_vacated(&self) -> bool {
+        self.entry.kind == EntryKind::ToolCall && self.entry.tool.is_none()
+    }
 }
 
 impl Drafts {
@@ -60,6 +69,7 @@ impl Drafts {
             mask,
             model: None,
             calls: HashMap::new(),
+            early_results: HashMap::new(),
             record: None,
             is_repeat: false,
             is_queued: false,
@@ -122,7 +132,8 @@ impl Drafts {
 
     fn push(&mut self, line: Line, kind: EntryKind, role: Role<'_>, text: &str) {
         let holds = match kind {
-            EntryKind::Prompt | EntryKind::Command | EntryKind::Summary => Some(Holds::Prompt),
+            EntryKind::Prompt | EntryKind::Summary => Some(Holds::Prompt),
+            EntryKind::Command => Some(Holds::Command),
             EntryKind::Reply | EntryKind::Thinking | EntryKind::ToolCall => Some(Holds::Answer),
             _ => None,
         };
@@ -168,7 +179,10 @@ impl Drafts {
         let subject = subject_of(&input, self.folder.as_deref());
         let name = (self.mask)(name).into();
         self.push(line, EntryKind::ToolCall, Role::ToolUse, "");
-        self.last().entry.tool = Some(ToolCall { name, subject, input, ..ToolCall::default() });
+        let early = id.and_then(|id| self.early_results.remove(&id));
+        let early = early.and_then(|position| self.drafts[position].entry.tool.take());
+        self.last().entry.tool =
+            Some(ToolCall { name, subject, input, ..early.unwrap_or_default() });
         self.calls.extend([id, None].map(|id| (id, self.drafts.len() - 1)));
     }
 
@@ -187,7 +201,7 @@ impl Drafts {
 
     /// The call `id`. If that is forgotten or has its result already, one that has no name.
     fn call_awaiting(&mut self, line: Line, id: Option<Key>) -> &mut ToolCall {
-        let awaits = |at: &usize| self.drafts[*at].entry.tool.iter().all(|it| it.output.is_none());
+        let awaits = |at: &usize| self.drafts[*at].entry.tool.iter().any(|it| it.output.is_none());
         let position = self.calls.get(&id).copied().filter(awaits).unwrap_or_else(|| {
             // A result is no answer of the model's, whichever branch it hangs from.
             let entry =
@@ -198,6 +212,7 @@ impl Drafts {
                 mark: None,
                 is_undone: line.is_undone,
             });
+            self.early_results.extend(id.map(|id| (id, self.drafts.len() - 1)));
             self.drafts.len() - 1
         });
         self.drafts[position].entry.tool.get_or_insert_default()

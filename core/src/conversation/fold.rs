@@ -89,6 +89,7 @@ impl Fold {
             conversation.prompts += u64::from(item.tokens.is_none());
             conversation.usage += item.tokens.unwrap_or_default();
         }
+        let drafts = drafts.into_iter().filter(|draft| !draft.is_vacated());
         for Draft { mut entry, record, mark, is_undone } in drafts {
             if let Some(mark) = mark {
                 let Ok(at) = counted.binary_search_by_key(&mark, |item| item.mark) else {

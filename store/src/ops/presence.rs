@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use turnrecord_core::Result;
-use turnrecord_core::harness::Session;
+use turnrecord_core::harness::{Session, by_source};
 use turnrecord_core::trust::ignore::Ignore;
 
 use crate::derived::cursors::Cursors;
@@ -42,8 +42,9 @@ impl Presence {
         Ok(Self { stream_sources })
     }
 
-    /// Whether the transcript of `session` is there.
+    /// Whether the transcript of `session` is there, or may be where we do not know to look.
     pub fn has(&self, session: &Session) -> bool {
         self.stream_sources.contains(&session.stream_source)
+            || by_source(session.source()).is_none()
     }
 }

@@ -66,6 +66,8 @@ pub struct SessionSummary {
     pub stream: StreamId,
     /// The versions that differ from that one.
     pub other_versions: Vec<StreamId>,
+    /// Whether another session started it. At the top of the list, the record lacks that one.
+    pub is_subagent: bool,
     /// The sessions that it started.
     pub subagents: Vec<SessionSummary>,
 }
@@ -215,6 +217,7 @@ pub(super) fn summarize(
         title: title_of(snapshot, &session, &transcripts, problems)?,
         stream: live.stream.clone(),
         other_versions: live.other_versions.clone(),
+        is_subagent: families.is_subagent(thread),
         subagents,
     }])
 }

@@ -63,7 +63,8 @@ pub struct StatsOptions {
 pub struct StatsRow {
     /// The day, folder, model or harness, or `total`.
     pub key: String,
-    /// How many sessions there were. One may be in several rows, and subagents do not count.
+    /// How many sessions there were. One may be in several rows. A subagent counts only if the
+    /// record lacks its parent.
     pub sessions: u64,
     /// How many prompts people sent.
     pub prompts: u64,
@@ -75,7 +76,7 @@ pub struct StatsRow {
 /// How many sessions, prompts and tokens there were.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Stats {
-    /// Days in order, and anything else with the most tokens first.
+    /// Days in order, and anything else with the most output first.
     pub rows: Vec<StatsRow>,
     /// All of them together.
     pub total: StatsRow,
@@ -249,7 +250,7 @@ impl Rows {
         let mut rows =
             Vec::from_iter(self.rows.into_iter().map(|(key, (row, _))| StatsRow { key, ..row }));
         if self.by != Grouping::Day {
-            rows.sort_by_key(|row| Reverse(row.tokens.total()));
+            rows.sort_by_key(|row| Reverse(row.tokens.output));
         }
         Stats {
             rows,

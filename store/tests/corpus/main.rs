@@ -3,6 +3,7 @@
 //! They are in `../shared`. Without it these tests are reported as ignored, and under `CI=true`
 //! they fail.
 
+mod counting;
 #[path = "../common/machine.rs"]
 mod machine;
 mod released;
@@ -32,6 +33,8 @@ fn main() -> std::process::ExitCode {
         real_transcripts_get_the_references_ids_and_come_back_whole,
         the_references_record_opens_hides_and_grows,
         the_references_home_gives_the_ids_in_its_record,
+        counting::tokens_equal_an_independent_count,
+        counting::conversations_agree_with_the_list_and_drop_no_call,
         released::format_1_shows_what_it_showed,
         released::format_1_goes_on_with_no_duplicate,
         released::format_1_gains_side_files_and_repeats_no_line,

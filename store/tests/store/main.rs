@@ -3,6 +3,7 @@
 mod appending;
 mod bundles;
 mod capturing;
+mod conversations;
 mod damage;
 mod erasing;
 mod forgetting;
