@@ -779,6 +779,8 @@ export interface Session {
   stream: string;
   /** The versions that differ from that one. */
   other_versions: string[];
+  /** Whether another session started it. At the top of the list, the record lacks that one. */
+  is_subagent: boolean;
   /** The sessions that it started. */
   subagents: Session[];
 }
@@ -818,7 +820,7 @@ export interface SourceCounts {
 
 /** How many sessions, prompts and tokens there were. */
 export interface Stats {
-  /** Days in order, and anything else with the most tokens first. */
+  /** Days in order, and anything else with the most output first. */
   rows: StatsRow[];
   /** All of them together. */
   total: StatsRow;
@@ -844,7 +846,10 @@ export interface StatsOptions {
 export interface StatsRow {
   /** The day, folder, model or harness, or `total`. */
   key: string;
-  /** How many sessions there were. One may be in several rows, and subagents do not count. */
+  /**
+   * How many sessions there were. One may be in several rows. A subagent counts only if the record
+   * lacks its parent.
+   */
   sessions: number;
   /** How many prompts people sent. */
   prompts: number;

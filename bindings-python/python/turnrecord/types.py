@@ -853,6 +853,8 @@ class Session(TypedDict):
     """The stream of its current version."""
     other_versions: list[str]
     """The versions that differ from that one."""
+    is_subagent: bool
+    """Whether another session started it. At the top of the list, the record lacks that one."""
     subagents: list[Session]
     """The sessions that it started."""
 
@@ -897,7 +899,7 @@ class Stats(TypedDict):
     """How many sessions, prompts and tokens there were."""
 
     rows: list[StatsRow]
-    """Days in order, and anything else with the most tokens first."""
+    """Days in order, and anything else with the most output first."""
     total: StatsRow
     """All of them together."""
 
@@ -925,7 +927,8 @@ class StatsRow(TypedDict):
     key: str
     """The day, folder, model or harness, or `total`."""
     sessions: int
-    """How many sessions there were. One may be in several rows, and subagents do not count."""
+    """How many sessions there were. One may be in several rows. A subagent counts only if the
+    record lacks its parent."""
     prompts: int
     """How many prompts people sent."""
     input: int
