@@ -1,11 +1,14 @@
 """Scratch machines. No test sees the real home, environment or service manager."""
 
 import contextlib
+import fcntl
 import json
 import os
 import pty
 import shutil
+import struct
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -66,6 +69,7 @@ class Machine:
         self.stand_ins.mkdir()
         for name in ("systemctl", "launchctl"):
             self.stand_in(name, f'echo "{name} $*" >> "{self.calls}"; [ "$1" != print ]')
+        self.stand_in("loginctl", "echo Linger=yes")
         path = f"{self.stand_ins}:/usr/bin:/bin"
         self.env = {"HOME": str(self.home), "PATH": path, "USER": "person", "TZ": "UTC"}
         self.env["TURN_RECORD_OWNER"] = owner
@@ -90,9 +94,10 @@ class Machine:
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
         return subprocess.Popen([*self.command, *map(str, words)], env=self.env, **options)
 
-    def on_terminal(self, *words, **variables):
-        """What a terminal gets from both of the command's outputs."""
+    def on_terminal(self, *words, size=(0, 0), code=None, **variables):
+        """What a terminal of `size` rows and columns gets from both of the command's outputs."""
         ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))
         process = subprocess.Popen(
             [*self.command, *map(str, words)],
             env={**self.env, "TERM": "xterm", **variables},
@@ -109,6 +114,7 @@ class Machine:
                 output += chunk
         process.wait()
         os.close(ours)
+        assert code in (None, process.returncode), output
         return output.decode().replace("\r\n", "\n")
 
     def find(self, query):

@@ -53,6 +53,7 @@ def test_every_reply_fits_the_schema_and_has_no_field_beyond_it(desk, tmp_path):
     replies |= {"trust": record.trust("lap"), "adopt": record.adopt("lap")}
     for name in ("streams", "seal", "owners", "verify", "status", "reindex", "keygen"):
         replies[name] = getattr(record, name)()
+    replies["overview"] = record.overview()
     assert set(SCHEMA["properties"]) - set(replies) == {"transcript", "get_object", "bundle"}
 
     def closed(shape):

@@ -172,3 +172,17 @@ def test_the_names_are_saved(desk):
         "record_owner": "me",
     }
     assert not desk.calls.exists()
+
+
+def test_bootstrap_is_tried_again_while_launchd_unloads_the_agent(desk):
+    count = f'"$(grep -c bootstrap "{desk.calls}")"'
+    script = f'echo "$1" >> "{desk.calls}"; [ "$1" != bootstrap ] || [ {count} -gt 2 ] || exit 5'
+    desk.stand_in("launchctl", script)
+    assert "yourself" not in desk.run("setup", *LAUNCHD).stdout
+    assert desk.calls.read_text().split() == ["print", "bootout", *["bootstrap"] * 3]
+
+
+def test_a_user_who_does_not_linger_is_told(desk):
+    assert "linger" not in desk.run("setup", *SYSTEMD).stdout.replace(str(desk.home), "")
+    desk.stand_in("loginctl", "echo Linger=no")
+    assert "loginctl enable-linger" in desk.run("setup", *SYSTEMD).stdout

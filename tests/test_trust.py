@@ -32,6 +32,7 @@ def test_one_forget_is_erased_on_the_other_machine_by_its_next_compact(desk, lap
     assert "laptop" in desk.run("status", code=1).stdout
     laptop.run("sync", mirror)
     desk.run("sync", mirror)
+    desk.run("setup", "--no-service")
     assert "Nothing needs attention" in desk.run("status").stdout
     assert [holding(folder, "hunter2") for folder in (desk.root, laptop.root, mirror)] == [[]] * 3
 
@@ -44,6 +45,7 @@ def test_sync_and_status_say_who_asks_until_it_is_settled(desk, laptop):
     assert "`turn-record trust laptop`" in desk.run("sync", laptop.root).stderr
     assert "`turn-record trust laptop`" in desk.run("status", code=1).stdout
     desk.run("trust", "laptop")
+    desk.run("setup", "--no-service")
     assert desk.json("status")["notices"] == []
 
 

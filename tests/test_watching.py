@@ -132,3 +132,13 @@ def test_sigterm_during_a_pass_stops_it_cleanly(desk):
     assert watcher.wait(30) == 0
     assert [path.name for path in (desk.root / "streams/desk~cc.s").iterdir()] == ["journal.jsonl"]
     assert desk.journals()["desk~cc.s/journal.jsonl"].endswith(b"\n")
+
+
+def test_the_watcher_polls_a_codex_file_whose_appends_are_not_reported(desk):
+    line = json.dumps({"timestamp": "2026-04-01T08:00:00Z", "type": "event_msg"}) + "\n"
+    rollout = desk.write(".codex/sessions/2026/04/01/rollout-a.jsonl", line)
+    # inotify does not tell a folder of a write through a link elsewhere. So it is as on macOS.
+    os.link(rollout, desk.home / "link")
+    with watching(desk):
+        desk.write("link", line, "a")
+        eventually(lambda: captured(desk) == 2)

@@ -12,9 +12,9 @@ use turnrecord_core::{ObjectRef, Owner, Result, StreamId};
 use turnrecord_store::{
     Appended, Around, At as _, BundleOptions, CaptureStatus, Captured, Compacted,
     ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, OriginFilters,
-    OwnerSummary, Progress, Record, Restored, Sealed, SearchOptions, SearchResults, Secrets,
-    SecretsOptions, SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread,
-    ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
+    OwnerSummary, Progress, Record, RecordOverview, Restored, Sealed, SearchOptions, SearchResults,
+    Secrets, SecretsOptions, SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced,
+    Thread, ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
 };
 
 use crate::batches::Batch;
@@ -165,6 +165,9 @@ operations! {
 
     /// What is in the record, and how capture last went.
     status() -> CaptureStatus = |record, progress| record.status(progress);
+
+    /// As `status`, with the record's size and sessions. It counts from the index, so it is quick.
+    overview() -> RecordOverview = |record, progress| record.overview(progress);
 
     /// Builds the search index anew.
     reindex() -> IndexCounts = |record, progress| Ok(IndexCounts::from(&record.reindex(progress)?));

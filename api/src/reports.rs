@@ -7,8 +7,8 @@ use turnrecord_core::messages::rows::Failure;
 use turnrecord_core::{Code, Error, ObjectRef, Owner, Problem, StreamId, Turn, error};
 use turnrecord_store::{
     Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Ignored, Imported, Lookup,
-    OwnerSummary, Restored, Sealed, SearchResults, Secrets, SessionList, Stats, Synced, TurnPage,
-    Verified,
+    OwnerSummary, RecordOverview, Restored, Sealed, SearchResults, Secrets, SessionList, Stats,
+    Synced, TurnPage, Verified,
 };
 
 use crate::reply::{Report, listing};
@@ -78,6 +78,12 @@ impl Report for Captured {
 impl Report for CaptureStatus {
     fn failure(&self) -> Option<Error> {
         listing(Code::Incomplete, &self.problems)
+    }
+}
+
+impl Report for RecordOverview {
+    fn failure(&self) -> Option<Error> {
+        self.status.failure()
     }
 }
 

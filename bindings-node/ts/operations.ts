@@ -373,6 +373,16 @@ export class Operations extends Calls {
     return this.performAsync({ name: "status" }, control);
   }
 
+  /** As `status`, with the record's size and sessions. It counts from the index, so it is quick. */
+  overview(): T.RecordOverview {
+    return this.perform({ name: "overview" });
+  }
+
+  /** As `status`, with the record's size and sessions. It counts from the index, so it is quick. */
+  async overviewAsync(control?: T.Control): Promise<T.RecordOverview> {
+    return this.performAsync({ name: "overview" }, control);
+  }
+
   /** Builds the search index anew. */
   reindex(): T.Counts {
     return this.perform({ name: "reindex" });

@@ -647,6 +647,42 @@ export interface Reason {
   pointer?: string;
 }
 
+/** A record at a glance. */
+export interface RecordOverview {
+  /** The record's folder. */
+  root: string;
+  /** Absent where it cannot be told; `problems` then says why. */
+  owner: string | null;
+  /** How many rules the ignore file has. */
+  ignore_patterns: number;
+  /** The folders that `config.json` and `capture-roots/` add to the usual ones. */
+  capture_roots: TranscriptRoot[];
+  /** Every stream that could be counted. */
+  streams: StreamCount[];
+  /** When a pass last ended. */
+  last_pass: string | null;
+  /** When a pass last ended with no failure. */
+  last_good_pass: string | null;
+  /** What the last pass held back. */
+  held: string[];
+  /** What failed in the last pass. */
+  failed: Problem[];
+  /** The machines that have not yet sealed the erasure of all that this one has forgotten. */
+  awaiting: string[];
+  /** Owners whose key has changed, or whose tombstones name turns that this machine keeps. */
+  notices: Problem[];
+  /** What could not be read now. */
+  problems: Problem[];
+  /** The size of its journals. */
+  bytes: number;
+  /** How many sessions it has, with subagents not counted. */
+  sessions: number;
+  /** How many of those this machine captured, and their harness has since deleted. */
+  only_in_record: number;
+  /** The ignore rules that matched nothing in the last pass. */
+  unmatched_rules: string[];
+}
+
 /** Where to write a transcript. No file is ever overwritten. */
 export interface RestoreOptions {
   /** The file to write. */

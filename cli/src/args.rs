@@ -157,6 +157,43 @@ Examples:
     Completions { shell: Shell },
 }
 
+impl Command {
+    /// Whether it is of no use on an empty record, which then says how to begin.
+    pub fn needs_turns(&self) -> bool {
+        !matches!(
+            self,
+            Self::Capture(_)
+                | Self::Setup(_)
+                | Self::Status
+                | Self::Import(_)
+                | Self::Sync { .. }
+                | Self::Ignore(_)
+                | Self::Trust(_)
+                | Self::Adopt { .. }
+                | Self::Keygen
+                | Self::Completions { .. }
+                | Self::Verify { bundle: Some(_), .. }
+        )
+    }
+
+    /// Whether all of its output goes through the pager when it is long. Other commands decide.
+    pub fn prints_a_listing(&self) -> bool {
+        matches!(
+            self,
+            Self::Recall(_)
+                | Self::Sessions(_)
+                | Self::Verify { .. }
+                | Self::Forget(_)
+                | Self::Compact
+                | Self::Secrets(_)
+                | Self::Ignore(_)
+                | Self::Sync { .. }
+                | Self::Status
+                | Self::Trust(_)
+        )
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Sort {
     Relevance,
@@ -238,7 +275,7 @@ pub enum ServiceManager {
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// Leave Claude Code's settings alone
+    /// Leave Claude Code's and Codex's settings alone
     #[arg(long)]
     pub no_hooks: bool,
     /// Leave services alone

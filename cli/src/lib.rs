@@ -2,8 +2,8 @@
 
 mod args;
 mod commands;
-#[allow(dead_code, unused_imports)]
 mod console;
+mod help;
 mod render;
 mod setup;
 mod watch;
@@ -11,6 +11,7 @@ mod watch;
 use std::ffi::OsString;
 
 use clap::Parser as _;
+use clap::error::ErrorKind;
 use turnrecord_core::{Code, Error, Owner, Result, catch_panic};
 use turnrecord_store::{Environment, Record, ShortThreads};
 
@@ -56,13 +57,19 @@ pub fn run_in(
     let arguments: Vec<_> = ["turn-record".into()].into_iter().chain(arguments).collect();
     let exit = match Args::try_parse_from(&arguments) {
         Ok(args) => execute(args, environment, launcher),
+        Err(message) if message.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            help::fitted(&help::text(&arguments), help::USUAL_WIDTH).iter().for_each(console::warn);
+            Exit::Usage
+        }
         Err(message) if message.use_stderr() => {
             print_usage_error(&message, &arguments);
             commands::oats::report_unparsed(&message, &arguments);
             Exit::Usage
         }
-        Err(help) => {
-            let _ = help.print();
+        Err(_help_or_version) => {
+            let text = help::text(&arguments);
+            let _ =
+                Console::new(environment).and_then(|mut console| help::print(&text, &mut console));
             Exit::Success
         }
     };
@@ -83,6 +90,7 @@ fn print_usage_error(message: &clap::Error, arguments: &[OsString]) {
 
 fn execute(args: Args, environment: Environment, launcher: Vec<OsString>) -> Exit {
     let json = args.json;
+    let mut is_in_vain = false;
     let outcome = catch_panic(|| {
         let root = environment.root(args.root.as_deref())?;
         let record = turnrecord::open(Some(&root), args.owner.as_ref().map(Owner::as_str))?
@@ -90,11 +98,15 @@ fn execute(args: Args, environment: Environment, launcher: Vec<OsString>) -> Exi
             .with_thread_prefixes();
         let console = Console::new(environment.clone())?;
         let mut context = Context { record, console, json, launcher };
+        if args.command.prints_a_listing() {
+            context.console.page();
+        }
         let outcome = dispatch(&args, &mut context);
         let flushed = context.console.finish();
+        is_in_vain = args.command.needs_turns() && context.record.is_empty().unwrap_or(false);
         outcome.and_then(|exit| flushed.map(|()| exit))
     });
-    outcome.unwrap_or_else(|error: Error| {
+    let exit = outcome.unwrap_or_else(|error: Error| {
         console::warn(&error);
         if json && let Ok(mut console) = Console::new(environment) {
             let _ = console.json(&serde_json::json!({ "error": error }));
@@ -104,7 +116,11 @@ fn execute(args: Args, environment: Environment, launcher: Vec<OsString>) -> Exi
         } else {
             Exit::Failure
         }
-    })
+    });
+    if is_in_vain && !json && exit != Exit::Usage {
+        console::warn(console::HOW_TO_BEGIN);
+    }
+    exit
 }
 
 fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
@@ -139,7 +155,6 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
 
 impl Context {
     /// What gives threads their short names on a terminal. Programs get the whole names.
-    #[allow(dead_code)]
     fn short_threads(&self) -> Result<ShortThreads> {
         if self.json || !self.console.is_terminal() {
             return Ok(ShortThreads::default());
@@ -147,13 +162,9 @@ impl Context {
         console::with_progress(|progress| self.record.short_threads(progress))
     }
 
-    /// Says that nothing was found: `message` and, if the record is empty, how to begin.
-    #[allow(dead_code)]
+    /// Says that nothing was found.
     fn found_nothing(&self, message: &str) -> Exit {
         console::warn(message);
-        if self.record.is_empty().unwrap_or(false) {
-            console::warn(console::HOW_TO_BEGIN);
-        }
         Exit::Failure
     }
 

@@ -20,6 +20,7 @@ use crate::derived::passes::LastPass;
 use crate::derived::screened::{JournalMarks, Latest, Marks};
 use crate::derived::seals::{LastSeal, SealCache, SealedPositions, SealedTombstones};
 use crate::derived::side_files::FilesSeen;
+use crate::derived::unrequested::Unrequested;
 use crate::derived::{SavedIds, TombstoneCache};
 use crate::storage::Storage;
 use crate::{CaptureOptions, Environment, Progress, Record, Selection, ThreadOptions};
@@ -157,6 +158,7 @@ fn every_other_cache_has_a_new_version_whenever_its_layout_changes() {
     );
     check::<LastPass>(&layout(&LastPass::default()), &[(2, "96791da4cafd3e6e")]);
     check::<CaptureOptions>(&layout(&CaptureOptions::default()), &[(2, "d1823242f660837d")]);
+    check::<Unrequested>(&layout(&Unrequested::default()), &[(1, "832d5e429e83f229")]);
     check::<SavedIds>(&layout(&SavedIds::default()), &[(1, "b3310df2c7ff445f")]);
     let mut erased = ErasedPlaces::default();
     erased.note(format!(r#"{{"id":"t1:{:064}"}}"#, 0).as_bytes(), false);

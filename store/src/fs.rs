@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::OFlags;
+use rustix::io::Errno;
 use turnrecord_core::{Code, Error, Result, error};
 
 /// Names the path in an I/O error.
@@ -117,7 +118,7 @@ impl Draft {
 
     /// Puts what it has so far on disk, so that finishing it takes no time.
     pub fn sync(&mut self) -> Result<()> {
-        self.file.flush().and_then(|()| self.file.get_ref().as_file().sync_data()).at(&self.path)
+        self.file.flush().and_then(|()| sync_open(self.file.get_ref().as_file())).at(&self.path)
     }
 
     /// Closes the file, which is not yet on disk. It is deleted unless it is given its name.
@@ -127,21 +128,18 @@ impl Draft {
 
     /// Takes the name, in place of any file that has it.
     pub fn replace(self) -> Result<()> {
-        self.finish(|file, path| file.persist(path))
+        self.finish(|draft, path| Ok(draft.persist(path)?))
     }
 
     /// Takes the name, unless a file has it.
     pub fn create(self) -> Result<()> {
-        self.finish(|file, path| file.persist_noclobber(path))
+        self.finish(rename_unless_taken)
     }
 
-    fn finish(
-        self,
-        name: fn(tempfile::NamedTempFile, &Path) -> Result<File, tempfile::PersistError>,
-    ) -> Result<()> {
+    fn finish(self, name: fn(tempfile::TempPath, &Path) -> io::Result<()>) -> Result<()> {
         let file = self.file.into_inner().at(&self.path)?;
-        file.as_file().sync_all().at(&self.path)?;
-        name(file, &self.path).at(&self.path)?;
+        sync_open(file.as_file()).at(&self.path)?;
+        name(file.into_temp_path(), &self.path).at(&self.path)?;
         sync(folder_of(&self.path))
     }
 }
@@ -165,8 +163,12 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
         }
     };
     let mut draft = Draft::of(&target)?;
-    if let Some(old) = fs::metadata(&target).if_found(path)? {
-        draft.file.get_ref().as_file().set_permissions(old.permissions()).at(path)?;
+    let file = draft.file.get_ref().as_file();
+    // On a stick all files have one mode, and asking for it may be refused.
+    if let Some(old) = fs::metadata(&target).if_found(path)?
+        && old.permissions() != file.metadata().at(path)?.permissions()
+    {
+        file.set_permissions(old.permissions()).at(path)?;
     }
     draft.write(bytes)?;
     draft.replace()
@@ -177,7 +179,49 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 pub fn sync(path: &Path) -> Result<()> {
-    File::open(path).and_then(|file| file.sync_all()).at(path)
+    File::open(path).and_then(|file| sync_open(&file)).at(path)
+}
+
+/// Whether `cause` says that the file system lacks a call, as shares and sticks may. A call that
+/// it has and that failed, as with a full or broken disk, is never tried another way.
+pub fn is_unsupported(cause: &io::Error) -> bool {
+    let lacking = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::INVAL, Errno::NOTTY];
+    Errno::from_io_error(cause).is_some_and(|errno| lacking.contains(&errno))
+}
+
+/// Puts `file` on disk, by the strongest means that its file system has.
+fn sync_open(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // On macOS that was `F_FULLFSYNC`.
+        Err(cause) if is_unsupported(&cause) => plain_sync(file),
+        outcome => outcome,
+    }
+}
+
+fn plain_sync(file: &File) -> io::Result<()> {
+    match rustix::fs::fsync(file).map_err(io::Error::from) {
+        // Such a file system writes a folder's entries as they change.
+        Err(cause) if is_unsupported(&cause) && file.metadata()?.is_dir() => Ok(()),
+        #[cfg(target_os = "linux")]
+        Err(cause) if is_unsupported(&cause) => Ok(rustix::fs::syncfs(file)?),
+        outcome => outcome,
+    }
+}
+
+/// Renames `draft` to `path`, or fails with `AlreadyExists`.
+pub fn rename_unless_taken(draft: tempfile::TempPath, path: &Path) -> io::Result<()> {
+    // This tries an exclusive rename, and then a hard link, which FAT refuses with `EPERM`.
+    let Err(failure) = draft.persist_noclobber(path) else { return Ok(()) };
+    if !is_unsupported(&failure.error) && Errno::from_io_error(&failure.error) != Some(Errno::PERM)
+    {
+        return Err(failure.error);
+    }
+    // Every file system can create a file exclusively, so all that is replaced is our empty one.
+    private().write(true).create_new(true).open(path)?;
+    failure.path.persist(path).map_err(|failure| {
+        let _ = fs::remove_file(path);
+        failure.error
+    })
 }
 
 /// Files and folders that were written and are not yet known to be on disk.
@@ -199,11 +243,14 @@ impl Unsynced {
         // After a backlog, one flush of the file system beats thousands of small ones.
         #[cfg(target_os = "linux")]
         if paths.len() > 64 {
-            return rustix::fs::syncfs(File::open(&last).at(&last)?).at(&last);
+            match rustix::fs::syncfs(File::open(&last).at(&last)?).map_err(io::Error::from) {
+                Err(cause) if is_unsupported(&cause) => {}
+                outcome => return outcome.at(&last),
+            }
         }
         for path in paths.iter().filter(|path| exists(path)) {
             // On macOS only the last, `sync_all`, also empties the drive's cache.
-            File::open(path).and_then(|file| Ok(rustix::fs::fsync(file)?)).at(path)?;
+            File::open(path).and_then(|file| plain_sync(&file)).at(path)?;
         }
         sync(&last)
     }

@@ -71,6 +71,7 @@ pub use ops::forget::{
 pub use ops::ignore::{Ignored, IgnoredSessions};
 pub use ops::import::{ImportKind, ImportOptions, Imported};
 pub use ops::lookup::{Lookup, OriginFilters};
+pub use ops::overview::RecordOverview;
 pub use ops::raw::StreamLines;
 pub use ops::reindex::Counts;
 pub use ops::restore::{Destination, Restored};

@@ -22,6 +22,7 @@ use crate::ops::forget::{self, ForgetOptions, Forgotten};
 use crate::ops::ignore::{self, Ignored, IgnoredSessions};
 use crate::ops::import::{self, ImportOptions, Imported};
 use crate::ops::lookup::{self, Lookup, OriginFilters};
+use crate::ops::overview::{self, RecordOverview};
 use crate::ops::raw::{self, StreamLines};
 use crate::ops::reindex::{self, Counts};
 use crate::ops::restore::{self, Destination, Restored};
@@ -114,8 +115,7 @@ impl Record {
 
     /// Whether it has no stream at all, as before the first capture.
     pub fn is_empty(&self) -> Result<bool> {
-        let catalog = self.0.storage.catalog()?;
-        Ok(catalog.journals.is_empty() && catalog.unreadable.is_empty())
+        self.0.storage.is_empty()
     }
 
     /// Short names for its sessions, which [`Self::with_thread_prefixes`] takes back.
@@ -215,6 +215,11 @@ impl Record {
     /// What is in the record, and how capture last went.
     pub fn status(&self, progress: &Progress) -> Result<CaptureStatus> {
         status::status(&self.0, progress)
+    }
+
+    /// As [`Self::status`], with the record's size and sessions, and quick however large it is.
+    pub fn overview(&self, progress: &Progress) -> Result<RecordOverview> {
+        overview::overview(&self.0, progress)
     }
 
     /// What capture has left undone. It writes nothing, and is quick on any record.

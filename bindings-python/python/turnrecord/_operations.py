@@ -501,6 +501,12 @@ class Operations(Calls):
         reply = self._json("status", progress)
         return cast("types.CaptureStatus", reply)
 
+    def overview(self, *, progress: Progress | None = None) -> types.RecordOverview:
+        """As `status`, with the record's size and sessions. It counts from the index, so it is
+        quick."""
+        reply = self._json("overview", progress)
+        return cast("types.RecordOverview", reply)
+
     def reindex(self, *, progress: Progress | None = None) -> types.Counts:
         """Builds the search index anew."""
         reply = self._json("reindex", progress)

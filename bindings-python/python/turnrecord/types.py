@@ -713,6 +713,43 @@ class Reason(_Reason, total=False):
     """The JSON pointer of the value at fault."""
 
 
+class RecordOverview(TypedDict):
+    """A record at a glance."""
+
+    root: str
+    """The record's folder."""
+    owner: str | None
+    """Absent where it cannot be told; `problems` then says why."""
+    ignore_patterns: int
+    """How many rules the ignore file has."""
+    capture_roots: list[TranscriptRoot]
+    """The folders that `config.json` and `capture-roots/` add to the usual ones."""
+    streams: list[StreamCount]
+    """Every stream that could be counted."""
+    last_pass: str | None
+    """When a pass last ended."""
+    last_good_pass: str | None
+    """When a pass last ended with no failure."""
+    held: list[str]
+    """What the last pass held back."""
+    failed: list[Problem]
+    """What failed in the last pass."""
+    awaiting: list[str]
+    """The machines that have not yet sealed the erasure of all that this one has forgotten."""
+    notices: list[Problem]
+    """Owners whose key has changed, or whose tombstones name turns that this machine keeps."""
+    problems: list[Problem]
+    """What could not be read now."""
+    bytes: int
+    """The size of its journals."""
+    sessions: int
+    """How many sessions it has, with subagents not counted."""
+    only_in_record: int
+    """How many of those this machine captured, and their harness has since deleted."""
+    unmatched_rules: list[str]
+    """The ignore rules that matched nothing in the last pass."""
+
+
 class RestoreOptions(TypedDict, total=False):
     """Where to write a transcript. No file is ever overwritten."""
 

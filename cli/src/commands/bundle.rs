@@ -63,7 +63,7 @@ fn print_session(session: &BundledSession, console: &mut Console) -> Result<()> 
     let forgotten: u64 = session.forgotten.iter().map(|lines| lines.count).sum();
     let facts =
         format!("  {}, {forgotten} forgotten, sealed {sealed_at}", counted(session.lines, "line"));
-    console.styled(&[(HEADING, &session.thread), (PLAIN, &facts)])?;
+    console.wrapped("", &[(HEADING, &session.thread), (PLAIN, &facts)])?;
     for ForgottenLines { line, count } in &session.forgotten {
         match count {
             1 => console.line(format_args!("    line {line} was forgotten"))?,

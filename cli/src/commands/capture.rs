@@ -41,6 +41,7 @@ pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
         CaptureMode::Status => {
             let status = with_progress(|progress| record.status(progress))?;
             let status = Status { status, unmatched_rules: record.backlog().unmatched_rules };
+            context.console.page();
             context.report(&status, print_status)?;
             Ok(Exit::success_if(warn_all(&status.status.problems)))
         }

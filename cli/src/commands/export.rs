@@ -153,5 +153,5 @@ fn print_bundled(report: &Bundled, path: &Path, console: &mut Console) -> Result
     console.line(format_args!("wrote {path}: {contents}"))?;
     let path = if path.starts_with('-') { format!("./{path}") } else { path };
     let check = shell_command(["turn-record", "verify", &path, "--key", &report.key])?;
-    console.line(format_args!("check it with: {check}"))
+    console.command("check it with: ", &check)
 }

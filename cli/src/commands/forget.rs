@@ -4,10 +4,12 @@ use std::io::IsTerminal as _;
 use std::path::Path;
 
 use turnrecord_core::{Result, json};
-use turnrecord_store::{At as _, ForgetFilters, ForgetOptions, Forgotten, Selection};
+use turnrecord_store::{At as _, ForgetFilters, ForgetOptions, Forgotten, Selection, ShortThreads};
 
 use super::trust::awaiting_text;
-use crate::console::{Console, counted, read_standard_input, warn, warn_all, with_progress};
+use crate::console::{
+    Console, counted, read_standard_input, short_id, warn, warn_all, with_progress,
+};
 use crate::{Context, Exit, args};
 
 /// More turns than this are counted by thread, unless it is a dry run.
@@ -28,7 +30,8 @@ pub fn run(args: &args::Forget, context: &mut Context) -> Result<Exit> {
     let options = ForgetOptions { selection, reason: args.reason.clone(), dry_run: args.dry_run };
     let report = with_progress(|progress| context.record.forget(&options, progress))?;
     report.notices.iter().for_each(warn);
-    context.report(&report, print_forgotten)?;
+    let names = context.short_threads()?;
+    context.report(&report, |report, console| print_forgotten(report, &names, console))?;
     if report.is_miss && !context.json {
         warn("no matches");
     }
@@ -45,8 +48,12 @@ fn read_secret() -> Result<String> {
 }
 
 /// Prints what was forgotten, and where it still is.
-pub fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> {
-    print_turns(report, console)?;
+pub fn print_forgotten(
+    report: &Forgotten,
+    names: &ShortThreads,
+    console: &mut Console,
+) -> Result<()> {
+    print_turns(report, names, console)?;
     report.objects.iter().try_for_each(|object| console.line(object))?;
     if report.damaged_lines > 0 {
         console.line(counted(report.damaged_lines, "damaged line"))?;
@@ -91,17 +98,18 @@ pub fn print_forgotten(report: &Forgotten, console: &mut Console) -> Result<()> 
     awaiting_text(&report.awaiting).into_iter().try_for_each(|text| console.line(text))
 }
 
-fn print_turns(report: &Forgotten, console: &mut Console) -> Result<()> {
+fn print_turns(report: &Forgotten, names: &ShortThreads, console: &mut Console) -> Result<()> {
     if report.dry_run || report.turns.len() <= MOST_LISTED {
         return report.turns.iter().try_for_each(|turn| {
             let line = turn.line.map(|line| format!(" @line:{line}")).unwrap_or_default();
-            let thread = turn.thread.as_deref().unwrap_or_default();
-            console.line(format_args!("{}  {thread}{line}", turn.id))
+            let thread = names.short_thread(turn.thread.as_deref().unwrap_or_default());
+            let id = if console.is_terminal() { short_id(turn.id) } else { turn.id.to_string() };
+            console.line(format_args!("{id}  {thread}{line}"))
         });
     }
     let threads: Vec<_> = report.turns.chunk_by(|a, b| a.thread == b.thread).collect();
     for turns in threads.iter().take(MOST_LISTED) {
-        let thread = turns[0].thread.as_deref().unwrap_or("in no thread");
+        let thread = names.short_thread(turns[0].thread.as_deref().unwrap_or("in no thread"));
         console.line(format_args!("{thread}: {}", counted(turns.len(), "turn")))?;
     }
     if threads.len() > MOST_LISTED {

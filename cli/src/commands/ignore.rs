@@ -17,7 +17,7 @@ pub fn run(args: &args::Ignore, context: &mut Context) -> Result<Exit> {
 }
 
 /// The words that start a command on this record, and under this owner.
-fn program_for(record: &Record) -> Vec<String> {
+pub fn program_for(record: &Record) -> Vec<String> {
     let (settings, root) = (record.settings(), record.layout().root());
     let mut words = vec!["turn-record".to_owned()];
     if !settings.environment().default_root().is_ok_and(|usual| usual == root) {
@@ -54,7 +54,7 @@ fn print(report: &Ignored, program: &[String], console: &mut Console) -> Result<
     console.line(format_args!("it covers {sessions} already in the record; to remove that:"))?;
     for arguments in forget.iter().chain([&vec!["compact".to_owned()]]) {
         let words = program.iter().chain(arguments).map(String::as_str);
-        console.line(format_args!("  {}", shell_command(words)?))?;
+        console.command("  ", &shell_command(words)?)?;
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ pub fn run(args: &Show, context: &mut Context) -> Result<Exit> {
     let (mut conversation, marked) = read(args, &roles, &context.record)?;
     if let Some(budget) = args.budget {
         context.report(&handoff(&conversation, budget)?, |handoff, console| {
-            handoff.text.lines().try_for_each(|line| console.sentence(line))
+            handoff.text.lines().try_for_each(|line| console.line(line))
         })?;
     } else {
         roles.keep_in(&mut conversation, marked);

@@ -40,7 +40,26 @@ pub fn wrap(text: &str, indent: &str, width: usize) -> Vec<String> {
 
 /// Where to break the [`measurable`] `line`. A word is split only if no row could hold it.
 pub fn rows(line: &str, width: usize) -> Vec<Range<usize>> {
-    let options = Options::new(width.max(NARROWEST))
+    break_up(line, Options::new(width.max(NARROWEST)))
+}
+
+/// One of our own sentences as rows that keep its indent. A path, or a command in backticks, is
+/// there to be copied, so it is never split: the terminal folds one that is too long.
+pub fn sentence_rows(text: &str, width: usize) -> Vec<String> {
+    let line = measurable(text);
+    let words = line.trim_start_matches(' ');
+    let indent = &line[..line.len() - words.len()];
+    let glue = |(number, part): (usize, &str)| {
+        if number % 2 == 1 { part.replace(' ', "_") } else { part.to_owned() }
+    };
+    let glued = Vec::from_iter(words.split('`').enumerate().map(glue)).join("`");
+    let options = Options::new(width.saturating_sub(indent.len()).max(NARROWEST));
+    let rows = break_up(&glued, options.break_words(false));
+    rows.into_iter().map(|row| format!("{indent}{}", &words[row])).collect()
+}
+
+fn break_up(line: &str, options: Options<'_>) -> Vec<Range<usize>> {
+    let options = options
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(WrapAlgorithm::FirstFit);
@@ -90,6 +109,12 @@ mod tests {
     fn wrapping_keeps_words_blank_lines_and_leading_spaces() {
         let lines = wrap("one two --dry-run three\n\n  four", "> ", 16);
         assert_eq!(lines, ["> one two", "> --dry-run", "> three", "> ", ">   four"]);
+    }
+
+    #[test]
+    fn a_sentence_keeps_its_paths_and_commands_whole() {
+        let rows = sentence_rows("  so run `a b c d` on /a/very/long/path/indeed now", 16);
+        assert_eq!(rows, ["  so run", "  `a b c d` on", "  /a/very/long/path/indeed", "  now"]);
     }
 
     #[test]

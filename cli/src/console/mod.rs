@@ -34,7 +34,7 @@ const FULL_PIPE_PAUSE: Duration = Duration::from_millis(1);
 /// For a terminal that does not tell its size.
 const USUAL_WIDTH: usize = 80;
 
-/// What a record with nothing in it says, in place of "no matches".
+/// What a record with nothing in it says to whoever reads it.
 pub const HOW_TO_BEGIN: &str = "The record is empty. `turn-record setup` captures your sessions \
     now and from now on; `turn-record capture` does it once.";
 
@@ -99,8 +99,21 @@ impl Console {
         self.out.flush().at(output())
     }
 
+    /// One line, which a terminal gets broken between words if it is too long.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
-        self.styled(&[(PLAIN, &text.to_string())])
+        let text = text.to_string();
+        match self.width().filter(|width| columns(&text) > *width) {
+            Some(width) => {
+                let rows = fit::sentence_rows(&text, width);
+                rows.iter().try_for_each(|row| self.styled(&[(PLAIN, row)]))
+            }
+            None => self.styled(&[(PLAIN, &text)]),
+        }
+    }
+
+    /// A shell command behind `lead`. It is never broken, so that it can be copied.
+    pub fn command(&mut self, lead: &str, command: &str) -> Result<()> {
+        self.styled(&[(PLAIN, lead), (PLAIN, command)])
     }
 
     /// One line, made of pieces that each have a style.
@@ -110,13 +123,6 @@ impl Console {
             write!(self.out, "{style}{}{style:#}", printable(text)).at(output())?;
         }
         self.out.write_all(b"\n").at(output())
-    }
-
-    /// A sentence, which a terminal gets broken between words. Later rows keep its indent.
-    pub fn sentence(&mut self, text: impl Display) -> Result<()> {
-        let text = text.to_string();
-        let words = text.trim_start_matches(' ');
-        self.wrapped(&text[..text.len() - words.len()], &[(PLAIN, words)])
     }
 
     /// As [`Self::styled`], behind `lead`. A terminal gets it broken between words, and later rows
@@ -219,9 +225,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// One line on standard error.
+/// One line on standard error, broken between words if that is a terminal.
 pub fn warn(text: impl Display) {
-    output::write_warning(&format!("{}\n", printable(&text.to_string())));
+    let text = text.to_string();
+    let rows = match screen_of(&::console::Term::stderr()) {
+        Some(screen) => fit::sentence_rows(&text, screen.columns).join("\n").into(),
+        None => printable(&text),
+    };
+    output::write_warning(&format!("{rows}\n"));
 }
 
 /// Names each problem on standard error. Returns whether there was none.

@@ -4,6 +4,8 @@
 #[derive(Debug, PartialEq, Eq)]
 pub struct KnownHook {
     pub is_ours: bool,
+    /// The words that start its program.
+    pub start: Vec<String>,
     pub root: Option<String>,
     pub owner: Option<String>,
 }
@@ -20,7 +22,8 @@ impl KnownHook {
             Some(place) => (&words[..place], &words[place + 1..]),
             None => return None,
         };
-        let mut hook = Self { is_ours: !is_reference, root: None, owner: None };
+        let mut hook =
+            Self { is_ours: !is_reference, start: start.to_vec(), root: None, owner: None };
         let mut switches = Vec::new();
         let mut flags = flags.iter();
         while let Some(flag) = flags.next() {

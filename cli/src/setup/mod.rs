@@ -1,5 +1,7 @@
 //! `setup`: hooks, a service and a first pass.
 
+mod codex_trust;
+mod health;
 mod hook_command;
 mod service;
 mod settings;
@@ -10,13 +12,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use turnrecord_core::{Owner, Problem, Result, bail, error};
-use turnrecord_store::{CaptureOptions, Captured, Environment, Record};
+use turnrecord_store::{At as _, CaptureOptions, Captured, Environment, Record, replace_file};
 
+pub use self::health::{HookState, Hooks, hooks};
 use self::hook_command::KnownHook;
+pub use self::service::{Watcher, watcher};
 use self::settings::Settings;
 use crate::args::{Args, Setup};
 use crate::commands::capture::print_pass;
-use crate::console::{shell_command, warn_all, with_progress};
+use crate::console::{Console, columns, shell_command, warn_all, with_progress};
 use crate::{Context, Exit};
 
 /// What setup did, or would do.
@@ -52,8 +56,8 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
     let environment = context.record.settings().environment().clone();
     let mut outcome = Outcome { dry_run: options.dry_run, environment, ..Outcome::default() };
     let mut files = Vec::new();
-    for path in settings::paths(context.record.settings().environment())? {
-        match Settings::read(&path) {
+    for (host, path) in settings::paths(context.record.settings().environment())? {
+        match Settings::read(host, &path) {
             Ok(settings) => files.push(settings),
             Err(error) if !options.no_hooks => {
                 outcome.problems.push(Problem::new(path.display(), &error))
@@ -81,7 +85,7 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
             .map(|words| shell_command(words.iter().map(String::as_str)))
             .transpose()?;
         if files.is_empty() && outcome.problems.is_empty() {
-            outcome.steps.push("no Claude Code settings here, so no hooks".to_owned());
+            outcome.steps.push("neither Claude Code nor Codex is here, so no hooks".to_owned());
         }
         for settings in files {
             let (path, result) = (
@@ -90,6 +94,10 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
             );
             outcome.note_failure(path.display(), result);
         }
+    }
+    if !options.dry_run && !(options.uninstall && options.no_hooks) {
+        let result = remember_choice_of_hooks(&record, options.no_hooks);
+        outcome.note_failure("hooks", result);
     }
     if !options.no_service {
         let result = service::update(
@@ -116,10 +124,21 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
         ));
     }
     context.report(&outcome, |outcome, console| {
-        outcome.steps.iter().try_for_each(|step| console.line(step))?;
+        outcome.steps.iter().try_for_each(|step| print_step(step, console))?;
         outcome.capture.iter().try_for_each(|captured| print_pass(captured, console))
     })?;
     Ok(Exit::success_if(warn_all(&outcome.problems)))
+}
+
+/// A step may end in a command, which a terminal gets in one piece, to copy.
+fn print_step(step: &str, console: &mut Console) -> Result<()> {
+    match step.split_once(": ") {
+        Some((what, rest)) if console.width().is_some_and(|width| columns(step) > width) => {
+            console.line(format_args!("{what}:"))?;
+            console.command("  ", rest)
+        }
+        _ => console.line(step),
+    }
 }
 
 /// The record that installed hooks write, unless the user names another. Starting a second one
@@ -156,6 +175,16 @@ fn take_over(
     Ok(record.with_owner(args.owner.as_ref().map(Owner::as_str).or(owner.map(String::as_str))))
 }
 
+/// So that `status` does not ask for hooks which the user has declined.
+fn remember_choice_of_hooks(record: &Record, are_declined: bool) -> Result<()> {
+    let path = health::hooks_declined_path(record);
+    if are_declined {
+        replace_file(&path, b"")
+    } else {
+        std::fs::remove_file(&path).if_found(&path).map(drop)
+    }
+}
+
 fn save_names(record: &Record, options: &Setup, outcome: &mut Outcome) -> Result<()> {
     let (owner, saved) = (record.settings().owner()?, record.settings().config()?);
     let mut config = saved.clone();
@@ -185,7 +214,7 @@ fn as_text(path: &std::ffi::OsStr) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn launcher(context: &Context) -> Result<Vec<String>> {
+pub fn launcher(context: &Context) -> Result<Vec<String>> {
     if context.launcher.is_empty() {
         bail!(Io, "this command's own path is unknown");
     }

@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt as _;
-use std::path::Path;
-use std::process::Stdio;
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+use std::time::Duration;
 
+use serde::Serialize;
 use turnrecord_core::Result;
 use turnrecord_core::harness::{HARNESSES, Root};
 use turnrecord_store::{At as _, Environment, replace_file};
@@ -17,6 +19,63 @@ use crate::console::shell_command;
 const UNIT: &str = "turn-record-capture.service";
 /// Later oats captures on a timer, which the watcher replaces.
 const TIMER: &str = "turn-record-capture.timer";
+
+/// launchd refuses `bootstrap`, with one of these codes, for some seconds after `bootout`.
+const STILL_UNLOADING: [i32; 2] = [5, 37];
+const BOOTSTRAP_RETRIES: usize = 40;
+const BOOTSTRAP_PAUSE: Duration = Duration::from_millis(500);
+
+/// How the installed service stands.
+#[derive(Serialize)]
+pub struct Watcher {
+    pub manager: &'static str,
+    pub running: bool,
+    /// Whether systemd keeps it running after logout, where that is known.
+    pub lingers: Option<bool>,
+}
+
+/// The service, if one is installed.
+pub fn watcher(environment: &Environment) -> Result<Option<Watcher>> {
+    if systemd_folder(environment)?.join(UNIT).exists() {
+        let running = succeeds(&["systemctl", "--user", "is-active", "--quiet", UNIT], environment);
+        return Ok(Some(Watcher { manager: "systemd", running, lingers: lingers(environment) }));
+    }
+    if !launchd_file(environment)?.exists() {
+        return Ok(None);
+    }
+    // An agent that keeps failing is loaded too.
+    let agent = format!("{}/{LAUNCHD_LABEL}", launchd_domain(environment)?);
+    let running = answer(&["launchctl", "print", &agent], environment)
+        .is_some_and(|text| text.lines().any(|line| line.trim() == "state = running"));
+    Ok(Some(Watcher { manager: "launchd", running, lingers: None }))
+}
+
+fn user_id(environment: &Environment) -> Result<u32> {
+    let home = environment.home()?;
+    Ok(home.metadata().at(&home)?.uid())
+}
+
+fn lingers(environment: &Environment) -> Option<bool> {
+    let user = user_id(environment).ok()?.to_string();
+    match answer(&["loginctl", "show-user", &user, "--property=Linger"], environment)?.trim() {
+        "Linger=yes" | "yes" => Some(true),
+        "Linger=no" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+fn systemd_folder(environment: &Environment) -> Result<PathBuf> {
+    let usual = environment.home()?.join(".config");
+    Ok(environment.path("XDG_CONFIG_HOME").unwrap_or(usual).join("systemd/user"))
+}
+
+fn launchd_file(environment: &Environment) -> Result<PathBuf> {
+    Ok(environment.home()?.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist")))
+}
+
+fn launchd_domain(environment: &Environment) -> Result<String> {
+    Ok(format!("gui/{}", user_id(environment)?))
+}
 
 /// Makes the service run `command` or, with none, removes it.
 pub fn update(
@@ -67,10 +126,7 @@ fn systemd(
     environment: &Environment,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let folder = environment
-        .path("XDG_CONFIG_HOME")
-        .unwrap_or(environment.home()?.join(".config"))
-        .join("systemd/user");
+    let folder = systemd_folder(environment)?;
     let systemctl = |words: &[&'static str]| [&["systemctl", "--user"], words].concat();
     let retire = |unit: &'static str, outcome: &mut Outcome| {
         let path = folder.join(unit);
@@ -91,10 +147,15 @@ fn systemd(
                 systemctl(&["restart", UNIT]),
             ],
             outcome,
-        )
+        )?;
     } else {
-        manage(&[systemctl(&["enable", "--now", UNIT])], outcome)
+        manage(&[systemctl(&["enable", "--now", UNIT])], outcome)?;
     }
+    if !outcome.dry_run && lingers(environment) == Some(false) {
+        let note = "the watcher stops when you log out; to keep it running: loginctl enable-linger";
+        outcome.steps.push(note.to_owned());
+    }
+    Ok(())
 }
 
 fn launchd(
@@ -102,12 +163,8 @@ fn launchd(
     environment: &Environment,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let home = environment.home()?;
-    let (path, logs) = (
-        home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist")),
-        home.join("Library/Logs"),
-    );
-    let domain = format!("gui/{}", home.metadata().at(&home)?.uid());
+    let (path, logs) = (launchd_file(environment)?, environment.home()?.join("Library/Logs"));
+    let domain = launchd_domain(environment)?;
     let (agent, file) = (format!("{domain}/{LAUNCHD_LABEL}"), as_text(path.as_os_str())?);
     let is_loaded = !outcome.dry_run && succeeds(&["launchctl", "print", &agent], environment);
     let unload = is_loaded.then(|| vec!["launchctl", "bootout", &agent]);
@@ -152,7 +209,8 @@ fn manage(commands: &[Vec<&str>], outcome: &mut Outcome) -> Result<()> {
     let mut has_failed = false;
     for words in commands {
         let command = shell_command(words.iter().copied())?;
-        has_failed = has_failed || (!outcome.dry_run && !succeeds(words, &outcome.environment));
+        has_failed =
+            has_failed || (!outcome.dry_run && !succeeds_in_time(words, &outcome.environment));
         if has_failed {
             outcome.steps.push(format!("could not run this here, so run it yourself: {command}"));
         } else {
@@ -162,13 +220,30 @@ fn manage(commands: &[Vec<&str>], outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
+/// As [`succeeds`], but waits for launchd to finish unloading the agent.
+fn succeeds_in_time(words: &[&str], environment: &Environment) -> bool {
+    for _ in 0..BOOTSTRAP_RETRIES {
+        let Some(Output { status, .. }) = run(words, environment) else { return false };
+        if words[1] != "bootstrap" || !status.code().is_some_and(|it| STILL_UNLOADING.contains(&it))
+        {
+            return status.success();
+        }
+        std::thread::sleep(BOOTSTRAP_PAUSE);
+    }
+    false
+}
+
 fn succeeds(words: &[&str], environment: &Environment) -> bool {
-    let status = environment
-        .command(words[0])
-        .args(&words[1..])
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .status();
-    status.is_ok_and(|status| status.success())
+    answer(words, environment).is_some()
+}
+
+/// What the command printed, if it succeeded.
+fn answer(words: &[&str], environment: &Environment) -> Option<String> {
+    let output = run(words, environment).filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn run(words: &[&str], environment: &Environment) -> Option<Output> {
+    let mut command = environment.command(words[0]);
+    command.args(&words[1..]).stdin(Stdio::null()).stderr(Stdio::null()).output().ok()
 }

@@ -1,4 +1,5 @@
-//! Claude Code's `settings.json`. Only `hooks` is parsed; every other value stays as it is spelt.
+//! Claude Code's `settings.json` and Codex's `hooks.json`, which list hooks in the same way. Only
+//! `hooks` is parsed; every other value stays as it is spelt.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,16 +10,56 @@ use serde_json::ser::PrettyFormatter;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use turnrecord_core::{Result, error};
-use turnrecord_store::{At as _, Environment, replace_file};
+use turnrecord_store::{At as _, Environment, real_path, replace_file};
 
 use super::Outcome;
+use super::codex_trust::CodexConfig;
 use super::hook_command::KnownHook;
 
-const EVENTS: [&str; 2] = ["Stop", "SessionEnd"];
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub const EVENTS: [&str; 2] = ["Stop", "SessionEnd"];
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// The settings file of each Claude Code folder, whether or not it exists yet.
-pub fn paths(environment: &Environment) -> Result<Vec<PathBuf>> {
+/// A harness that runs hooks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Claude,
+    Codex,
+}
+
+impl Host {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+        }
+    }
+
+    fn hook(self, event: &str, command: &str) -> Value {
+        match self {
+            Self::Claude => {
+                json!({ "type": "command", "command": command, "async": true, "timeout": 120 })
+            }
+            // Codex ends a background hook when it exits, and gives `SessionEnd` 3 s at most.
+            Self::Codex => {
+                let timeout = if event == "Stop" { 30 } else { 3 };
+                json!({ "type": "command", "command": command, "timeout": timeout })
+            }
+        }
+    }
+}
+
+/// The file for hooks in each harness's folder, whether or not that file exists yet.
+pub fn paths(environment: &Environment) -> Result<Vec<(Host, PathBuf)>> {
+    let claude = claude_paths(environment)?.into_iter().map(|path| (Host::Claude, path));
+    let usual = Some(environment.home()?.join(".codex")).filter(|folder| folder.is_dir());
+    // Codex knows a hook by its file's path, with symlinks resolved only in `$CODEX_HOME`.
+    let chosen = environment.path("CODEX_HOME").map(|folder| real_path(&folder));
+    let usual = usual.filter(|usual| Some(real_path(usual)) != chosen);
+    let codex = usual.into_iter().chain(chosen).map(|it| (Host::Codex, it.join("hooks.json")));
+    Ok(claude.chain(codex).collect())
+}
+
+fn claude_paths(environment: &Environment) -> Result<Vec<PathBuf>> {
     let home = environment.home()?;
     let entries = fs::read_dir(&home).at(&home)?.flatten();
     let named = entries
@@ -40,19 +81,41 @@ pub fn paths(environment: &Environment) -> Result<Vec<PathBuf>> {
     Ok(distinct.into_values().collect())
 }
 
-fn hook(command: &str) -> Value {
-    json!({ "type": "command", "command": command, "async": true, "timeout": 120 })
-}
-
 pub fn snippet(command: &str) -> Value {
     let events: Map<_, _> = EVENTS
         .into_iter()
-        .map(|event| (event.to_owned(), json!([{ "hooks": [hook(command)] }])))
+        .map(|event| (event.to_owned(), json!([{ "hooks": [Host::Claude.hook(event, command)] }])))
         .collect();
     json!({ "hooks": events })
 }
 
+/// A hook of one of [`EVENTS`], and where it stands.
+pub struct Placed<'s> {
+    pub event: &'static str,
+    /// Its group's position, and its own in that.
+    pub place: (usize, usize),
+    pub matcher: &'s Value,
+    pub hook: &'s Value,
+    /// Present if it is a capture hook.
+    pub known: Option<KnownHook>,
+}
+
+fn placed<'s>(events: &'s Map<String, Value>, launcher: &[String]) -> Vec<Placed<'s>> {
+    let items = |list: Option<&'s Value>| list.and_then(Value::as_array).into_iter().flatten();
+    let mut all = Vec::new();
+    for event in EVENTS {
+        for (number, group) in items(events.get(event)).enumerate() {
+            for (position, hook) in items(group.get("hooks")).enumerate() {
+                let (matcher, known) = (&group["matcher"], recognise(hook, launcher));
+                all.push(Placed { event, place: (number, position), matcher, hook, known });
+            }
+        }
+    }
+    all
+}
+
 pub struct Settings {
+    pub host: Host,
     pub path: PathBuf,
     text: String,
     members: IndexMap<String, Box<RawValue>>,
@@ -61,7 +124,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(host: Host, path: &Path) -> Result<Self> {
         let invalid = |cause: &dyn std::fmt::Display| {
             error!(
                 InvalidConfig,
@@ -84,7 +147,7 @@ impl Settings {
         {
             return Err(invalid(&format_args!("hooks.{event} is not a list")));
         }
-        Ok(Self { path: path.to_owned(), text, members, events })
+        Ok(Self { host, path: path.to_owned(), text, members, events })
     }
 
     pub fn known_hooks(&self, launcher: &[String]) -> Vec<KnownHook> {
@@ -94,6 +157,20 @@ impl Settings {
             .flatten()
             .filter_map(|hook| recognise(hook, launcher))
             .collect()
+    }
+
+    pub fn hooks(&self, launcher: &[String]) -> Vec<Placed<'_>> {
+        placed(&self.events, launcher)
+    }
+
+    /// Codex runs no hook of a file that begins with a byte order mark.
+    pub fn has_refused_mark(&self) -> bool {
+        self.host == Host::Codex && self.text.starts_with(BYTE_ORDER_MARK)
+    }
+
+    /// Whether Claude Code is told to run no hook at all.
+    pub fn turns_off_hooks(&self) -> bool {
+        self.members.get("disableAllHooks").is_some_and(|value| value.get() == "true")
     }
 
     /// Leaves `command` as the one capture hook of each event or, with none, removes ours.
@@ -108,24 +185,42 @@ impl Settings {
             let mut groups =
                 events.get(event).and_then(Value::as_array).cloned().unwrap_or_default();
             let had_groups = !groups.is_empty();
-            place_hook(&mut groups, command, launcher);
+            place_hook(&mut groups, command.map(|it| self.host.hook(event, it)), launcher);
             if !groups.is_empty() {
                 events.insert(event.to_owned(), groups.into());
             } else if had_groups {
                 events.shift_remove(event);
             }
         }
+        // Read first, so that a hook is not installed which could not be approved.
+        let codex =
+            (self.host == Host::Codex).then(|| CodexConfig::read(&self.path)).transpose()?;
         let path = self.path.display();
-        if events == self.events {
+        if events == self.events && !(command.is_some() && self.has_refused_mark()) {
             outcome.steps.extend(command.map(|_| format!("hooks in {path} are up to date")));
-            return Ok(());
+        } else {
+            let what = command.map_or(format!("remove the hooks from {path}"), |command| {
+                format!("set the hooks in {path} to: {command}")
+            });
+            outcome.step(what, || self.save(&events))?;
         }
-        let what = command.map_or(format!("remove the hooks from {path}"), |command| {
-            format!("set the hooks in {path} to: {command}")
-        });
-        outcome.step(what, || {
-            replace_file(&self.path, self.render(&events).at(&self.path)?.as_bytes())
-        })
+        let Some(codex) = codex else { return Ok(()) };
+        let after = placed(&events, launcher);
+        codex.update((&self.hooks(launcher), &after), command.is_none(), outcome)?;
+        if command.is_some() && after.iter().any(|it| it.known.is_some() && codex.turns_off(it)) {
+            outcome.steps.push(format!("{} turns these hooks off", codex.path.display()));
+        }
+        Ok(())
+    }
+
+    fn save(&self, events: &Map<String, Value>) -> Result<()> {
+        let holds_only_hooks = self.host == Host::Codex && self.members.len() == 1;
+        if events.is_empty() && holds_only_hooks && !self.path.is_symlink() {
+            return fs::remove_file(&self.path).at(&self.path);
+        }
+        let text = self.render(events).at(&self.path)?;
+        let start = if self.has_refused_mark() { BYTE_ORDER_MARK.len_utf8() } else { 0 };
+        replace_file(&self.path, &text.as_bytes()[start..])
     }
 
     /// The file with `events` as its hooks, in the layout that it had.
@@ -142,11 +237,18 @@ impl Settings {
                 pretty(|to| events.serialize(to), indent)?.replace('\n', &format!("\n{indent}"));
             members.insert("hooks".to_owned(), RawValue::from_string(hooks)?);
         }
-        let mut text = pretty(|to| members.serialize(to), indent)?.replace("\r\n", "\n");
-        text.extend((self.text.is_empty() || self.text.ends_with('\n')).then_some('\n'));
-        let mark: String = self.text.chars().take_while(|c| *c == BYTE_ORDER_MARK).collect();
-        Ok(mark + &if self.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text })
+        Ok(in_the_layout_of(&self.text, &(pretty(|to| members.serialize(to), indent)? + "\n")))
     }
+}
+
+/// `text` with the byte order mark, the line ends and the last newline of `original`.
+pub fn in_the_layout_of(original: &str, text: &str) -> String {
+    let mut text = text.replace("\r\n", "\n");
+    if !original.is_empty() && !original.ends_with('\n') && text.ends_with('\n') {
+        text.pop();
+    }
+    let mark: String = original.chars().take_while(|c| *c == BYTE_ORDER_MARK).collect();
+    mark + &if original.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
 }
 
 type Printer<'p> = serde_json::Serializer<Vec<u8>, PrettyFormatter<'p>>;
@@ -165,8 +267,8 @@ fn recognise(hook: &Value, launcher: &[String]) -> Option<KnownHook> {
 }
 
 /// Updates the first capture hook in place and removes any others, with the groups that empties.
-fn place_hook(groups: &mut Vec<Value>, command: Option<&str>, launcher: &[String]) {
-    let mut unplaced = command;
+fn place_hook(groups: &mut Vec<Value>, wanted: Option<Value>, launcher: &[String]) {
+    let (is_install, mut unplaced) = (wanted.is_some(), wanted);
     groups.retain_mut(|group| {
         let Some(hooks) =
             group.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty())
@@ -176,19 +278,19 @@ fn place_hook(groups: &mut Vec<Value>, command: Option<&str>, launcher: &[String
         hooks.retain_mut(|existing| {
             // Uninstalling removes only what is ours.
             let Some(known) =
-                recognise(existing, launcher).filter(|known| known.is_ours || command.is_some())
+                recognise(existing, launcher).filter(|known| known.is_ours || is_install)
             else {
                 return true;
             };
-            let Some(command) = unplaced.take() else { return false };
+            let Some(hook) = unplaced.take() else { return false };
             if known.is_ours {
-                existing["command"] = command.into()
+                existing["command"] = hook["command"].clone()
             } else {
-                *existing = hook(command)
+                *existing = hook
             }
             true
         });
         !hooks.is_empty()
     });
-    groups.extend(unplaced.map(|command| json!({ "hooks": [hook(command)] })));
+    groups.extend(unplaced.map(|hook| json!({ "hooks": [hook] })));
 }

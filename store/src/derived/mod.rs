@@ -11,6 +11,7 @@
 //! | [`erased`] | where erased turns stood, under `paging/` | each compaction |
 //! | [`passes`] | how the last capture went | the next pass |
 //! | [`screened`] | what the ignore rules made of each transcript and journal | reading those that changed |
+//! | [`unrequested`] | the journals that hold nothing which another owner asks to forget | reading those that changed |
 //!
 //! Each remembers the state of the journals that it was made from, so none is ever stale. Each
 //! file has a checksum and a version of its own, and one that fails either is as good as absent.
@@ -32,6 +33,7 @@ pub mod side_files;
 
 pub mod passes;
 pub mod screened;
+pub mod unrequested;
 
 pub mod erased;
 pub mod served;

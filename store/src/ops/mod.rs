@@ -34,6 +34,8 @@ pub mod conversation;
 
 pub mod stats;
 
+pub mod overview;
+
 pub mod restore;
 
 pub mod seal;

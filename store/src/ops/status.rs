@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use turnrecord_core::{Code, Problem, Result, StreamId, set_aside};
+use turnrecord_core::{Code, Error, Problem, Result, StreamId, set_aside};
 
 use super::raw::StreamLines;
 use crate::derived::passes::{self, LastPass};
@@ -54,8 +54,17 @@ pub struct CaptureStatus {
 }
 
 pub fn status(store: &Store, progress: &Progress) -> Result<CaptureStatus> {
-    let (streams, mut problems) = snapshot::read(store, progress, count_streams)?;
-    let between_machines = snapshot::read_without_index(store, progress, between_machines);
+    let counted = snapshot::read(store, progress, count_streams)?;
+    let between = |snapshot: &Snapshot<'_>| between_machines(snapshot, snapshot.open_requests()?);
+    status_of(store, counted, snapshot::read_without_index(store, progress, between))
+}
+
+/// The status of a record whose streams have been counted.
+pub(super) fn status_of(
+    store: &Store,
+    (streams, mut problems): (Vec<StreamCount>, Vec<Problem>),
+    between_machines: Result<(Vec<String>, Vec<Problem>)>,
+) -> Result<CaptureStatus> {
     let (awaiting, notices) =
         set_aside(between_machines, "trust", &mut problems)?.unwrap_or_default();
     let LastPass { held, failed } = LastPass::load(&store.storage);
@@ -80,9 +89,12 @@ pub fn status(store: &Store, progress: &Progress) -> Result<CaptureStatus> {
     })
 }
 
-/// Who has yet to erase, and the notices.
-fn between_machines(snapshot: &Snapshot<'_>) -> Result<(Vec<String>, Vec<Problem>)> {
-    let (mut notices, policy) = (snapshot.open_requests()?, snapshot.seals()?.policy());
+/// Who has yet to erase, and `notices` with those of changed keys.
+pub(super) fn between_machines(
+    snapshot: &Snapshot<'_>,
+    mut notices: Vec<Problem>,
+) -> Result<(Vec<String>, Vec<Problem>)> {
+    let policy = snapshot.seals()?.policy();
     for known in super::trust::summaries(snapshot)? {
         if !known.keys.is_empty() && !known.offered.is_empty() {
             notices.push(Problem::new(
@@ -109,10 +121,18 @@ fn count_streams(snapshot: &Snapshot<'_>) -> Result<(Vec<StreamCount>, Vec<Probl
         }
         Ok((turns, None))
     });
+    check_counts(snapshot, names.into_iter().zip(counts))
+}
+
+/// Takes each stream's count, with what was passed over in it, and holds it against the seals.
+pub(super) fn check_counts<'s>(
+    snapshot: &Snapshot<'_>,
+    counts: impl Iterator<Item = (&'s StreamId, Result<(u64, Option<Error>)>)>,
+) -> Result<(Vec<StreamCount>, Vec<Problem>)> {
     let (mut streams, mut problems) = (Vec::new(), snapshot.catalog.problems());
     let seals = snapshot.seals()?;
     problems.extend(seals.faults().into_iter().chain(snapshot.gone(seals.streams())?));
-    for (stream, count) in names.into_iter().zip(counts) {
+    for (stream, count) in counts {
         if let Some((turns, passed_over)) = set_aside(count, stream, &mut problems)? {
             streams.push(StreamCount { stream: stream.clone(), turns });
             if seals.of(stream).is_some_and(|sealing| turns < sealing.count()) {

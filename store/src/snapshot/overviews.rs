@@ -81,6 +81,23 @@ impl<'s> Overviews<'s> {
         Ok(overview.map(|it| Overview { other_versions: versions.others(current), ..it }))
     }
 
+    /// Whether anything of `thread` is left to show. It reads no further than the first such line.
+    pub fn has_visible_line(&self, thread: &str) -> Result<bool> {
+        if !self.with_hidden.contains(thread) {
+            return Ok(true);
+        }
+        let mut reader = self.snapshot.turn_reader();
+        for location in self.snapshot.index()?.in_thread(thread)? {
+            let turn = reader.turn_at(location.stream, location.offset);
+            if let Some(turn) = set_aside(turn, location.stream, &mut Vec::new())?
+                && !self.snapshot.hides(&turn)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Every version of `thread`. They may have much in common.
     pub fn every(&self, thread: &str, problems: &mut Vec<Problem>) -> Result<Vec<Overview<'s>>> {
         let Some(session) = Session::from_thread(thread) else { return Ok(Vec::new()) };

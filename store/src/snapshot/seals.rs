@@ -13,6 +13,7 @@ use turnrecord_core::{Problem, Result, StreamId};
 
 use super::Snapshot;
 use crate::derived::seals::{SealCache, SealedTombstones};
+use crate::derived::unrequested::Unrequested;
 use crate::parallel::lock;
 use crate::storage::{Catalog, FileState};
 use crate::store::Store;
@@ -139,22 +140,49 @@ impl Snapshot<'_> {
 
     /// A notice for each owner that asks to forget turns which this machine keeps.
     pub fn open_requests(&self) -> Result<Vec<Problem>> {
+        if !Requests::may_exist(self.tombstones()?) {
+            return Ok(Vec::new());
+        }
+        Ok(self.requests_outside(&BTreeMap::new())?.0)
+    }
+
+    /// As [`Self::open_requests`], but trusts a cache. So it is for reports, and not for decisions.
+    pub fn known_requests(&self) -> Result<Vec<Problem>> {
         let (storage, tombstones) = (&self.store.storage, self.tombstones()?);
         if !Requests::may_exist(tombstones) {
             return Ok(Vec::new());
         }
-        let files = [storage.journal_files(&self.catalog), storage.side_files(|_| true)?].concat();
+        let known = Unrequested::load(storage, tombstones);
+        let (notices, unrequested) = self.requests_outside(&known.journals)?;
+        known.save_with(unrequested, storage);
+        Ok(notices)
+    }
+
+    /// The notices for all files but the `passed` journals, and the journals that give none.
+    fn requests_outside(
+        &self,
+        passed: &BTreeMap<StreamId, FileState>,
+    ) -> Result<(Vec<Problem>, BTreeMap<StreamId, FileState>)> {
+        let (storage, tombstones) = (&self.store.storage, self.tombstones()?);
+        let mut files = storage.journal_files(&self.catalog);
+        files.retain(|file| passed.get(&file.stream) != self.catalog.journals.get(&file.stream));
+        files.extend(storage.side_files(|_| true)?);
         // A file that cannot be read is for `verify` to name.
-        let found =
-            storage.scan(&files, ("tombstones", self.progress), &mut Vec::new(), |piece| {
-                let (place, mut requests) =
-                    ((&piece.file.stream, piece.file.is_side_file), Requests::default());
-                piece
-                    .each_line(|line| requests.add(line.bytes, place, tombstones))
-                    .map(|()| requests)
-            })?;
-        let mut all = Requests::default();
-        found.into_iter().for_each(|requests| all.extend(requests));
-        Ok(all.notices(tombstones))
+        let mut unread = Vec::new();
+        let found = storage.scan(&files, ("tombstones", self.progress), &mut unread, |piece| {
+            let (place, mut requests) =
+                ((&piece.file.stream, piece.file.is_side_file), Requests::default());
+            piece.each_line(|line| requests.add(line.bytes, place, tombstones))?;
+            Ok((&piece.file.stream, requests))
+        })?;
+        let (mut all, mut unrequested) = (Requests::default(), self.catalog.journals.clone());
+        unrequested.retain(|stream, _| unread.iter().all(|it| it.subject != stream.as_str()));
+        for (stream, requests) in found {
+            if !requests.notices(tombstones).is_empty() {
+                unrequested.remove(stream);
+            }
+            all.extend(requests);
+        }
+        Ok((all.notices(tombstones), unrequested))
     }
 }

@@ -90,6 +90,12 @@ impl Storage {
         self.list_streams("", &mut Catalog::default())
     }
 
+    /// Whether there is no stream at all, at the cost of reading one entry.
+    pub fn is_empty(&self) -> Result<bool> {
+        let folder = self.layout.streams_folder();
+        Ok(fs::read_dir(&folder).if_found(&folder)?.is_none_or(|mut all| all.next().is_none()))
+    }
+
     fn streams_folder_state(&self) -> Result<Option<FileState>> {
         let folder = self.layout.streams_folder();
         Ok(fs::metadata(&folder).if_found(&folder)?.as_ref().map(FileState::from))

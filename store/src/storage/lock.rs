@@ -14,10 +14,12 @@ use serde::{Deserialize, Serialize};
 use turnrecord_core::{Result, StreamId, bail};
 
 use super::Storage;
+use super::stand_in_lock::{Sharing, StandInLock};
 use crate::Progress;
 use crate::config::hostname;
 use crate::fs::{
-    At as _, create_folder, folder_of, not_regular, open_regular, private, remove_file,
+    At as _, create_folder, folder_of, is_unsupported, not_regular, open_regular, private,
+    remove_file, rename_unless_taken,
 };
 
 const TOKEN_FILE: &str = ".lock";
@@ -50,42 +52,56 @@ pub fn deadline_after(timeout: Duration) -> Instant {
     Instant::now() + timeout.min(FOREVER)
 }
 
-type TryLock = fn(&File) -> Result<(), TryLockError>;
-
 /// A lock on a folder itself, so that there is no lock file to sync by mistake.
-pub struct FolderLock(File);
+pub enum FolderLock {
+    Itself(File),
+    StandIn { _held: StandInLock },
+}
+
+/// Whether `cause` says that a folder cannot be locked there. NFS locks only what is open for
+/// writing, which a folder never is.
+fn refuses_locks(cause: &std::io::Error) -> bool {
+    is_unsupported(cause) || matches!(Errno::from_io_error(cause), Some(Errno::NOLCK | Errno::BADF))
+}
 
 impl FolderLock {
     /// The lock, unless another holder has it.
     pub fn try_take(folder: &Path) -> Result<Option<Self>> {
-        Self::try_with(folder, File::try_lock)
+        Self::try_with(folder, Sharing::Exclusive)
     }
 
     /// Waits for the lock, and creates the folder if need be.
     pub fn wait(folder: &Path, progress: &Progress) -> Result<Self> {
-        Self::wait_with(folder, File::try_lock, progress, None)
+        Self::wait_with(folder, Sharing::Exclusive, progress, None)
     }
 
-    fn try_with(folder: &Path, lock: TryLock) -> Result<Option<Self>> {
+    fn try_with(folder: &Path, sharing: Sharing) -> Result<Option<Self>> {
         let Some(handle) = File::open(folder).if_found(folder)? else { return Ok(None) };
-        match lock(&handle) {
+        let outcome = match sharing {
+            Sharing::Exclusive => handle.try_lock(),
+            Sharing::Shared => handle.try_lock_shared(),
+        };
+        match outcome {
             // The last holder may have removed the folder as it let go.
             Ok(()) if handle.metadata().at(folder)?.nlink() == 0 => Ok(None),
-            Ok(()) => Ok(Some(Self(handle))),
+            Ok(()) => Ok(Some(Self::Itself(handle))),
             Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) if refuses_locks(&cause) => {
+                Ok(StandInLock::try_take(folder, sharing)?.map(|_held| Self::StandIn { _held }))
+            }
             Err(TryLockError::Error(cause)) => Err(cause).at(folder),
         }
     }
 
     fn wait_with(
         folder: &Path,
-        lock: TryLock,
+        sharing: Sharing,
         progress: &Progress,
         deadline: Option<Instant>,
     ) -> Result<Self> {
         loop {
             create_folder(folder)?;
-            if let Some(held) = Self::try_with(folder, lock)? {
+            if let Some(held) = Self::try_with(folder, sharing)? {
                 return Ok(held);
             }
             progress.check()?;
@@ -100,7 +116,9 @@ impl FolderLock {
 impl Drop for FolderLock {
     fn drop(&mut self) {
         // Closing is not enough while a child forked by another thread shares the descriptor.
-        let _ = self.0.unlock();
+        if let Self::Itself(handle) = self {
+            let _ = handle.unlock();
+        }
     }
 }
 
@@ -127,29 +145,29 @@ pub struct StreamLock {
 impl Storage {
     /// Waits to be the only one that captures, syncs, forgets, compacts or repairs here.
     pub fn lock_root(&self, progress: &Progress) -> Result<FolderLock> {
-        self.wait_for(self.layout.root(), File::try_lock, progress)
+        self.wait_for(self.layout.root(), Sharing::Exclusive, progress)
     }
 
     /// Waits until no object is being removed. Any number may hold this.
     pub fn lock_objects_to_keep(&self, progress: &Progress) -> Result<FolderLock> {
-        self.lock_objects(File::try_lock_shared, progress)
+        self.lock_objects(Sharing::Shared, progress)
     }
 
     /// Waits until no object is being stored.
     pub fn lock_objects_to_remove(&self, progress: &Progress) -> Result<FolderLock> {
-        self.lock_objects(File::try_lock, progress)
+        self.lock_objects(Sharing::Exclusive, progress)
     }
 
     /// The kernel lets new sharers pass one who waits, and a busy server always has some. So
     /// everyone goes through the folder above, which one who waits keeps shut.
-    fn lock_objects(&self, lock: TryLock, progress: &Progress) -> Result<FolderLock> {
+    fn lock_objects(&self, sharing: Sharing, progress: &Progress) -> Result<FolderLock> {
         let folder = self.layout.objects_folder();
-        let _gate = self.wait_for(folder_of(&folder), lock, progress)?;
-        self.wait_for(&folder, lock, progress)
+        let _gate = self.wait_for(folder_of(&folder), sharing, progress)?;
+        self.wait_for(&folder, sharing, progress)
     }
 
-    fn wait_for(&self, folder: &Path, lock: TryLock, progress: &Progress) -> Result<FolderLock> {
-        FolderLock::wait_with(folder, lock, progress, self.root_timeout.map(deadline_after))
+    fn wait_for(&self, folder: &Path, sharing: Sharing, progress: &Progress) -> Result<FolderLock> {
+        FolderLock::wait_with(folder, sharing, progress, self.root_timeout.map(deadline_after))
     }
 
     /// Waits to be the only writer of `stream`, for as long as `patience` allows.
@@ -215,8 +233,8 @@ fn place_token(folder: &Path, patience: LockPatience) -> Result<Option<File>> {
         create().or_else(|_| fs::remove_file(&draft_path).and_then(|()| create())).at(folder)?;
     let draft = tempfile::TempPath::try_from_path(&draft_path).at(&draft_path)?;
     file.write_all((serde_json::to_string(&token).at(&path)? + "\n").as_bytes()).at(&path)?;
-    match draft.persist_noclobber(&path) {
-        Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(None),
+    match rename_unless_taken(draft, &path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => Ok(None),
         outcome => outcome.map(|()| Some(file)).at(&path),
     }
 }

@@ -13,6 +13,8 @@ mod disk;
 
 mod journal;
 
+mod stand_in_lock;
+
 mod lock;
 
 mod catalog;

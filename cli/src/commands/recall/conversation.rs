@@ -6,12 +6,9 @@ use turnrecord_core::keys::Status;
 use turnrecord_core::{Kind, Result, Turn, TurnId, time};
 use turnrecord_store::Record;
 
-use crate::console::{Console, DIM, MATCH, PLAIN, SPEAKER, counted, local_time};
+use crate::console::{Console, DIM, MATCH, PLAIN, SPEAKER, counted, local_time, short_id};
 
 const FOLDED_LINES: usize = 6;
-const FOLDED_LINE_CHARS: usize = 200;
-/// `t1:` and enough digits to be unique in any real record.
-const SHORT_ID: usize = 3 + 12;
 
 /// What introduces a turn or a hit.
 pub struct Heading<'h> {
@@ -58,15 +55,12 @@ impl Heading<'_> {
         let speaker =
             if matches!(self.kind, "session" | "file") { role.to_owned() } else { self.speakers() };
         let when = time::instant(self.ts).map_or(self.ts.to_owned(), local_time);
-        let facts = format!("  {when}  {}", &self.id.to_string()[..SHORT_ID]);
+        let facts = format!("  {when}  {}", short_id(self.id));
         let mark = if is_marked { "  <--" } else { "" };
-        console.styled(&[
-            (PLAIN, indent),
-            (SPEAKER, &speaker),
-            (DIM, &facts),
-            (MATCH, self.warning()),
-            (MATCH, mark),
-        ])
+        console.wrapped(
+            indent,
+            &[(SPEAKER, &speaker), (DIM, &facts), (MATCH, self.warning()), (MATCH, mark)],
+        )
     }
 }
 
@@ -140,15 +134,11 @@ impl<'c> Conversation<'c> {
 
     fn print_text(&mut self, text: &str, folded: bool) -> Result<()> {
         if !folded {
-            return text.lines().try_for_each(|line| self.console.line(format_args!("  {line}")));
+            return text.lines().try_for_each(|line| self.console.wrapped("  ", &[(PLAIN, line)]));
         }
         let mut lines = text.lines();
         for line in lines.by_ref().take(FOLDED_LINES) {
-            let cut = line.char_indices().nth(FOLDED_LINE_CHARS).map(|(cut, _)| cut);
-            self.console.styled(&[(
-                DIM,
-                &format!("  {}{}", &line[..cut.unwrap_or(line.len())], cut.map_or("", |_| "…")),
-            )])?;
+            self.console.fitted(&[(DIM, "  "), (DIM, line)])?;
         }
         match lines.count() {
             0 => Ok(()),

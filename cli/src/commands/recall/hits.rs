@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
 use turnrecord_core::{Kind, Result, Turn};
-use turnrecord_store::{Around, Choices, Hit, SearchOptions, Sort};
+use turnrecord_store::{Around, Choices, Hit, SearchOptions, ShortThreads, Sort};
 
 use super::conversation::Heading;
 use super::{Turns, around, no_matches};
@@ -15,6 +15,7 @@ const CLOSEST_HITS: usize = 5;
 const CONTEXT_CHARS: usize = 200;
 
 pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
+    let names = context.short_threads()?;
     let Context { record, console, json, .. } = context;
     let query = args.query.join(" ");
     let options = SearchOptions {
@@ -70,12 +71,13 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
             closest.first().map(|_| console.line("Closest matches:")).transpose()?;
             print_grouped(
                 &closest.into_iter().map(|hit| (Around::default(), hit)).collect::<Vec<_>>(),
+                &names,
                 console,
             )?;
         }
         return Ok(exit);
     } else if console.is_terminal() {
-        print_grouped(&hits, console)?;
+        print_grouped(&hits, &names, console)?;
     } else {
         for (around, hit) in &hits {
             heading(hit).print_piped(console)?;
@@ -101,7 +103,11 @@ fn heading(hit: &Hit) -> Heading<'_> {
 }
 
 /// Threads come in the order of their best hit.
-fn print_grouped(hits: &[(Around, Hit)], console: &mut Console) -> Result<()> {
+fn print_grouped(
+    hits: &[(Around, Hit)],
+    names: &ShortThreads,
+    console: &mut Console,
+) -> Result<()> {
     let mut threads = IndexMap::<&str, Vec<_>>::new();
     for found @ (_, hit) in hits {
         threads
@@ -110,7 +116,9 @@ fn print_grouped(hits: &[(Around, Hit)], console: &mut Console) -> Result<()> {
             .push(found);
     }
     for (thread, hits) in threads {
-        console.styled(&[(HEADING, thread)])?;
+        let (_, first) = hits[0];
+        let name = names.short_thread(thread);
+        console.wrapped("", &[(HEADING, &name), (DIM, "  "), (DIM, &first.source)])?;
         for (around, hit) in hits {
             heading(hit).print_for_people("  ", &hit.role, false, console)?;
             print_snippet(hit, around, console)?;
@@ -122,7 +130,7 @@ fn print_grouped(hits: &[(Around, Hit)], console: &mut Console) -> Result<()> {
 
 fn print_snippet(hit: &Hit, around: &Around, console: &mut Console) -> Result<()> {
     around.before.iter().try_for_each(|turn| print_context(turn, console))?;
-    let (mut pieces, mut written) = (vec![(PLAIN, "    ")], 0);
+    let (mut pieces, mut written) = (Vec::new(), 0);
     for marked in &hit.highlights {
         pieces.extend([
             (PLAIN, &hit.snip[written..marked.start]),
@@ -131,14 +139,14 @@ fn print_snippet(hit: &Hit, around: &Around, console: &mut Console) -> Result<()
         written = marked.end;
     }
     pieces.push((PLAIN, &hit.snip[written..]));
-    console.styled(&pieces)?;
+    console.wrapped("    ", &pieces)?;
     around.after.iter().try_for_each(|turn| print_context(turn, console))
 }
 
 fn print_context(turn: &Turn<'_>, console: &mut Console) -> Result<()> {
     for part in Content::of(turn.json()).parts() {
         let speaker = if turn.kind() == Kind::Session { part.role.name() } else { turn.from() };
-        console.styled(&[(
+        console.fitted(&[(
             DIM,
             &format!(
                 "    | {speaker}: {}",

@@ -134,7 +134,10 @@ pub fn choose(chooser: &mut Chooser<'_>, thread: &str) -> Result<()> {
     let (choice, tombstones) = (&mut chooser.choice, chooser.snapshot.tombstones()?);
     if choice.turns.is_empty() && choice.fragments.is_empty() && !tombstones.names_thread(thread) {
         if choice.problems.is_empty() {
-            bail!(NotFound, "no thread {thread}; forget needs its whole name");
+            // A terminal shows only short ids, so it is told the name that one stands for.
+            let whole = chooser.snapshot.resolve_thread(thread).ok().filter(|it| it != thread);
+            let hint = whole.map(|whole| format!(", as in {whole}")).unwrap_or_default();
+            bail!(NotFound, "no thread {thread}; forget needs its whole name{hint}");
         }
         // The name may be misspelt, and is not to be barred for good on a guess.
         choice.threads.clear();

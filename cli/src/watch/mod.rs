@@ -3,6 +3,8 @@
 //! Each pass is a child process. The watcher stays small however large the pass was, and
 //! outlives whatever goes wrong in one.
 
+mod open_files;
+
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt as _;
 use std::os::unix::process::CommandExt as _;
@@ -18,6 +20,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use turnrecord_core::{Result, error};
 use turnrecord_store::{At as _, TranscriptRoots, real_path};
 
+use self::open_files::OpenFiles;
 use crate::console::warn;
 use crate::{Context, Exit, args};
 
@@ -31,7 +34,7 @@ const RETRY: Duration = Duration::from_secs(30);
 const RECONCILE: Duration = Duration::from_secs(15 * 60);
 /// How often what has been captured is sealed. The first time is after the first pass.
 const SEAL_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
-/// How often to look for a stop signal and for new roots.
+/// How often to look for a stop signal, for new roots, and at files that are kept open.
 const TICK: Duration = Duration::from_secs(1);
 
 /// What the watching thread has to tell the main one. Telling never waits: the main thread may be
@@ -169,8 +172,12 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
     let (mut schedule, mut looked) =
         (Schedule { due: Instant::now(), first_change: None }, Instant::now());
     let mut retry = RETRY;
+    let (mut open_files, mut passed_at) = (OpenFiles::default(), SystemTime::now());
     while !stop.load(Ordering::Relaxed) {
         if Instant::now() >= schedule.due {
+            let environment = context.record.settings().environment();
+            open_files = OpenFiles::under(&places.transcripts.roots, environment);
+            passed_at = SystemTime::now();
             let succeeded =
                 run_pass(&mut pass, &stop).inspect_err(|error| warn(error)).unwrap_or(false);
             if !stop.load(Ordering::Relaxed)
@@ -197,6 +204,11 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
             let earlier = std::mem::replace(&mut places, Places::of(args, context));
             changed |= places != earlier;
             changed |= watch.follow(places.folders());
+            changed |= open_files.have_changed();
+            // The schedule's clock stands still while a laptop sleeps.
+            if passed_at.elapsed().is_ok_and(|since| since > RECONCILE * 2) {
+                schedule.due = Instant::now();
+            }
             looked = Instant::now();
         }
         if changed {
