@@ -5,7 +5,7 @@ use serde::Serialize;
 use turnrecord_core::harness::Session;
 use turnrecord_core::{Code, Result};
 
-use super::capture::backlog;
+use super::capture::unmatched_rules;
 use super::presence::Presence;
 use super::sessions::chosen_sessions;
 use super::status::{CaptureStatus, between_machines, check_counts, status_of};
@@ -31,15 +31,15 @@ pub struct RecordOverview {
 }
 
 pub fn overview(store: &Store, progress: &Progress) -> Result<RecordOverview> {
-    let (of_record, (presence, backlog)) = join(
+    let (of_record, (presence, unmatched_rules)) = join(
         || snapshot::read(store, progress, of_record),
-        || (Presence::find(store), backlog(store)),
+        || (Presence::find(store), unmatched_rules(store)),
     );
     let (overview, captured_here) = of_record?;
     // A server's record has no home to look in, and then nothing is known to be gone.
     let is_gone = |session: &&Session| presence.as_ref().is_ok_and(|it| !it.has(session));
     let only_in_record = captured_here.iter().filter(is_gone).count();
-    Ok(RecordOverview { only_in_record, unmatched_rules: backlog.unmatched_rules, ..overview })
+    Ok(RecordOverview { only_in_record, unmatched_rules, ..overview })
 }
 
 /// What the record alone can tell, and the sessions that this machine captured.

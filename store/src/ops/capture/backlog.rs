@@ -57,9 +57,12 @@ pub fn backlog(store: &Store) -> Backlog {
     let cursors = settings.owner().map(|owner| Cursors::load(&store.storage, &owner));
     backlog.has_waiting_lines = !last.held.is_empty()
         || cursors.is_ok_and(|cursors| cursors.transcripts.values().any(|cursor| cursor.waits));
-    if let Ok(ignore) = settings.ignore() {
-        let screened = Screened::load(&store.storage, RulesOf::File);
-        backlog.unmatched_rules = screened.unmatched_among(&ignore);
-    }
+    backlog.unmatched_rules = unmatched_rules(store);
     backlog
+}
+
+/// The ignore rules that matched nothing in the last pass.
+pub fn unmatched_rules(store: &Store) -> Vec<String> {
+    let Ok(ignore) = store.settings.ignore() else { return Vec::new() };
+    Screened::load(&store.storage, RulesOf::File).unmatched_among(&ignore)
 }

@@ -33,7 +33,7 @@ mod reset;
 
 mod lost_objects;
 
-pub use self::backlog::{Backlog, LOG_SOURCE, backlog};
+pub use self::backlog::{Backlog, LOG_SOURCE, backlog, unmatched_rules};
 pub use self::following::Following;
 pub use self::logs::{capture_log, logs_matching};
 pub use self::lost_objects::store_objects_again;
