@@ -95,7 +95,8 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
             outcome.note_failure(path.display(), result);
         }
     }
-    if !options.dry_run && !(options.uninstall && options.no_hooks) {
+    let keeps_the_choice = options.dry_run || (options.uninstall && options.no_hooks);
+    if !keeps_the_choice {
         let result = remember_choice_of_hooks(&record, options.no_hooks);
         outcome.note_failure("hooks", result);
     }
