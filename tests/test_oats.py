@@ -40,7 +40,7 @@ class TestRegisteredFolders:
         listed = [{"source": "claude", "path": "~/listed", "remark": "my other profile"}]
         config = configure(desk, listed)
         desk.run("capture", *mode)
-        names = ["cc.listed", "cc.live", "cc.retired", "cc.s", "pi.abc"]
+        names = ["cc.listed", "cc.live", "cc.retired", "cc.s", "files", "pi.abc"]
         assert streams(desk) == [f"desk~{name}" for name in names]
         assert json.loads(config.read_text())["capture_roots"] == listed
         assert f"also captures: {desk.home}/listed (cc)" in desk.run("capture", "--status").stdout

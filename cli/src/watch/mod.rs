@@ -139,6 +139,8 @@ impl Watch {
 struct Places {
     transcripts: TranscriptRoots,
     logs: Option<PathBuf>,
+    /// The length and time of each list of titles. Those lie outside the folders that are watched.
+    titles: Vec<(u64, Option<SystemTime>)>,
 }
 
 impl Places {
@@ -147,7 +149,10 @@ impl Places {
         let settings = context.record.settings();
         let transcripts = settings.transcript_roots().ok().filter(|_| !args.aw_only);
         let logs = settings.environment().comm_log_folder().ok().filter(|_| !args.sessions_only);
-        Self { transcripts: transcripts.unwrap_or_default(), logs }
+        let transcripts = transcripts.unwrap_or_default();
+        let lists = transcripts.roots.iter().filter_map(|root| root.titles_file()?.metadata().ok());
+        let titles = lists.map(|list| (list.len(), list.modified().ok())).collect();
+        Self { transcripts, logs, titles }
     }
 
     fn folders(&self) -> Vec<PathBuf> {

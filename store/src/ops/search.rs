@@ -222,6 +222,7 @@ fn find_hits(
                 && !shown.contains(&copy_key(&turn))
                 && let output = output_of(&snapshot.store.storage, &turn)
                 && let Some(output) = set_aside(output, location.stream, &mut damaged)?
+                && !holds_forgotten_credential(snapshot, output.as_deref())?
                 && let content = Content::with_output(turn.json(), output.as_deref())
                 && let Some(part) = content.parts().get(location.part)
                 && let Some(hit) = hit_in(snapshot, (&turn, part), location, query)
@@ -238,6 +239,13 @@ fn find_hits(
         }
         count = count.saturating_mul(8);
     }
+}
+
+/// Another machine may have captured such an output before the tombstone reached it. The next
+/// compaction erases it.
+fn holds_forgotten_credential(snapshot: &Snapshot<'_>, output: Option<&str>) -> Result<bool> {
+    let Some(output) = output else { return Ok(false) };
+    Ok(snapshot.tombstones()?.bars_credential_in(output.as_bytes()))
 }
 
 fn hit_in(

@@ -33,6 +33,16 @@ impl Settings {
         Ok(registered.after(usual))
     }
 
+    /// Says where a harness writes to folders that cannot be known, until the user has listed one.
+    pub(crate) fn notices_of_unknown_roots(&self) -> Vec<String> {
+        let notice = |harness: &&dyn harness::Harness| {
+            let notice = self.environment.notice_of_relative_root(*harness)?;
+            let listed = self.registered_roots().roots;
+            listed.iter().all(|root| root.source != harness.source()).then_some(notice)
+        };
+        HARNESSES.iter().filter_map(notice).collect()
+    }
+
     /// The folders that `config.json` and the files in `capture-roots/` name.
     pub fn registered_roots(&self) -> TranscriptRoots {
         let mut found = TranscriptRoots::default();

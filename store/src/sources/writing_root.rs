@@ -74,6 +74,23 @@ impl Environment {
         Ok(roots)
     }
 
+    /// What to tell a user whose settings put `harness`'s transcripts into each working folder.
+    pub(super) fn notice_of_relative_root(&self, harness: &dyn Harness) -> Option<String> {
+        let flat = harness.flat_root().filter(|flat| self.get(flat.variable).is_none())?;
+        let settings = self.first_of(flat.user_settings).ok()??;
+        let named = folder_in(flat, &settings).ok()??;
+        (named.is_relative() && !named.starts_with("~")).then(|| {
+            format!(
+                "{}: {} is relative, so only the sessions of projects in {} are found; \
+                 list each other project's {} under capture_roots in config.json",
+                settings.display(),
+                flat.key,
+                flat.known_projects,
+                named.display()
+            )
+        })
+    }
+
     /// Where the path `named` leads for a harness that runs in `working_folder`.
     fn folder_from(&self, working_folder: &Path, named: &Path) -> PathBuf {
         self.resolve(if named.starts_with("~") { named.into() } else { working_folder.join(named) })

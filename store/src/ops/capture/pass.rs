@@ -79,6 +79,9 @@ fn reconcile(
     let (snapshot, (mut found, notices)) = (snapshot?, found?);
 
     let mut report = Captured { notices, ..Captured::new(owner.clone()) };
+    if matches!(folders, Folders::All) && options.sources != Sources::AwLogs {
+        report.notices.extend(store.settings.notices_of_unknown_roots());
+    }
     let pass = (&transaction, &snapshot);
     let mut files_seen = None;
     let capture = || {

@@ -108,3 +108,15 @@ fn a_credential_in_an_output_is_found_and_stays_out() {
     assert_eq!((report.files, report.notices.len()), (0, 1));
     assert_gone(&desk, KEY);
 }
+
+#[test]
+fn an_output_that_arrives_with_a_forgotten_credential_is_not_found_and_is_erased() {
+    let (desk, laptop) = (with_output(&format!("walrus {KEY}\n")), Machine::new("laptop"));
+    desk.capture();
+    laptop.capture_text(said(KEY));
+    laptop.forget_matching(KEY);
+    desk.trust(&laptop);
+    desk.sync(&laptop);
+    assert_eq!(laptop.find("walrus"), [""; 0]);
+    assert_gone(&desk, "walrus");
+}

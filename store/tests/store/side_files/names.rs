@@ -120,6 +120,8 @@ fn pis_settings_move_its_sessions() {
         let root = environment.writing_root(by_source("pi").unwrap(), &desk.path(folder)).unwrap();
         assert_eq!((root.path, root.is_flat), (desk.path(expected), true));
     }
+    write(&settings, r#"{"sessionDir": "sessions"}"#);
+    assert!(desk.pass().notices[0].contains("sessionDir is relative"));
     write(&settings, r#"{"sessionDir": 7}"#);
     assert_eq!(desk.pass().failed[0].subject, settings.to_str().unwrap());
 }
