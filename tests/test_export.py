@@ -35,6 +35,8 @@ def test_markdown_has_the_whole_conversation(desk):
     assert "> Totals are now **whole cents**.\n" in text and "> Refunds use floats too." in text
     assert "`Edit cart.py +2 -1`\n\n```diff\n" in text and "\n-total = 0.0\n" in text
     assert "```text\n3 tests failed\n```" in text
+    calls = desk.run("export", "talk", "--format", "md", "--role", "user,tool_use").stdout
+    assert "make test" in calls and "3 tests failed" not in calls and "whole cents" not in calls
 
 
 def test_no_text_breaks_out_of_its_place_in_markdown(desk):

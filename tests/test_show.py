@@ -118,7 +118,7 @@ def test_forgotten_lines_and_undone_prompts_are_mentioned(desk):
 
 def estimate(text):
     """The count that the manual states."""
-    thirds = (1 if c == " " or "a" <= c <= "z" else 3 * max(1, len(c.encode()) - 1) for c in text)
+    thirds = (1 if c == " " or "a" <= c <= "z" else 3 * len(c.encode()) for c in text)
     return -(-sum(thirds) // 3)
 
 
@@ -147,3 +147,21 @@ def test_a_credential_that_colours_had_split_is_masked(desk):
     coloured = f"\x1b[01;31m{TOKEN[:4]}\x1b[m\x1b[K{TOKEN[4:]}"
     Talk(desk).prompt("go").call("Bash", {"command": "grep --color ghp_ .env"}, coloured).save()
     assert "[github-token]" in show(desk, "talk", "--tools")
+
+
+def test_a_terminal_gets_a_short_command_for_each_subagent(desk):
+    session = "0708a5fa-06bd-4274-b1fe-513c7202217e"
+    Talk(desk, session).prompt("go").save()
+    for name in ("a4ca7529859c158c2", "a52886dc180afb356"):
+        Talk(desk, f"{session}/subagents/agent-{name}").prompt("look").reply(f"I am {name}").save()
+    lines = desk.on_terminal("show", session, NO_COLOR="1").splitlines()[-2:]
+    assert max(map(len, lines)) <= 80
+    answers = sorted(show(desk, line.split()[4]).split()[-1] for line in lines)
+    assert answers == ["a4ca7529859c158c2", "a52886dc180afb356"]
+
+
+def test_a_command_is_shown_but_is_not_the_goal(desk):
+    command = "<command-name>/model</command-name>\n<command-args>opus</command-args>"
+    Talk(desk).prompt(command).prompt("Move prices to cents").reply("Done.").save()
+    assert "\n  /model opus\n" in show(desk, "talk")
+    assert "## Goal\n  Move prices to cents\n" in show(desk, "talk", "--budget", 300)

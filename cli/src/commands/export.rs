@@ -88,6 +88,7 @@ fn write(
     let (mut conversations, mut events) = (0, 0);
     let mut add = |mut account: Account| {
         roles.keep_in(&mut account.conversation, None);
+        roles.withhold_results(&mut account.conversation);
         let conversation = &account.conversation;
         let mut written =
             facts::with_subagents(conversation).iter().map(|it| it.events.len()).sum();

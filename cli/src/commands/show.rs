@@ -132,7 +132,9 @@ fn print_lines(lines: &[Line], console: &mut Console) -> Result<()> {
             (Overflow::Cut(position), Some(width)) => {
                 let all: usize = pieces.iter().map(|(_, text)| columns(text)).sum();
                 let text = pieces[position].1;
-                let shortened = cut(text, width.saturating_sub(all - columns(text)));
+                let room = width.saturating_sub(all - columns(text));
+                // A lone ellipsis would stick to the piece before it, which may be a command.
+                let shortened = cut(text, if room < "  (…".chars().count() { 0 } else { room });
                 pieces[position].1 = &shortened;
                 console.styled(&pieces)
             }

@@ -1,8 +1,8 @@
 //! A cautious count of the tokens in a text, which needs no model's tokenizer.
 //!
-//! A small ASCII letter or a space is a third of a token, and any other ASCII character a whole
-//! one, since hashes, numbers and code split finely. Any other character is a token for each UTF-8
-//! byte after its first: one for Cyrillic, two for Chinese, three for an emoji.
+//! A small ASCII letter or a space is a third of a token. Every other byte of UTF-8 is a whole one,
+//! which is the most that a tokenizer over bytes can make of it: hashes, numbers and scripts that a
+//! model has seen little of do split that finely.
 
 /// Costs are counted in thirds of a token, so that they add up with no rounding.
 pub const PER_TOKEN: usize = 3;
@@ -13,7 +13,7 @@ const CUT_MARK: &str = " […] ";
 fn cost_of(c: char) -> usize {
     match c {
         'a'..='z' | ' ' => 1,
-        _ => PER_TOKEN * (c.len_utf8() - 1).max(1),
+        _ => PER_TOKEN * c.len_utf8(),
     }
 }
 

@@ -168,6 +168,11 @@ pub fn notes(conversation: &Conversation) -> Vec<String> {
     notes
 }
 
+/// Whether a person sent `entry`, or whoever gave a subagent its task.
+pub fn is_sent(entry: &Entry) -> bool {
+    matches!(entry.kind, EntryKind::Prompt | EntryKind::Command | EntryKind::Message)
+}
+
 /// Whose entry it is, in the words of `--role`. A message has its sender and recipients.
 pub fn speaker(entry: &Entry) -> String {
     match (entry.kind, &entry.from_name, &entry.to_name) {

@@ -19,8 +19,8 @@ use crate::console::counted;
 /// Below this, a shortened text no longer says anything, and is better left out.
 const LEAST_ITEM: usize = 40 * PER_TOKEN;
 /// The first item of a section may be as short as this.
-const LEAST_FIRST_ITEM: usize = 25 * PER_TOKEN;
-const HEADER_LINE: usize = 30 * PER_TOKEN;
+const LEAST_FIRST_ITEM: usize = 22 * PER_TOKEN;
+const HEADER_LINE: usize = 25 * PER_TOKEN;
 /// A budget must hold this many sections: the goal and the last state.
 const ESSENTIAL_SECTIONS: usize = 2;
 const LAST_CALLS: usize = 5;
@@ -161,9 +161,10 @@ fn sections(conversation: &Conversation) -> Vec<Section> {
         |heading, noun, weight, items: Vec<Item>| Section { heading, noun, weight, items };
     let whole = |entry: &Entry| Item { text: indented("  ", &entry.text), rank: (false, 0) };
 
-    let prompts: Vec<_> = of_kind(EntryKind::Prompt).collect();
+    let is_prompt = |entry: &Entry| matches!(entry.kind, EntryKind::Prompt | EntryKind::Command);
+    let prompts: Vec<_> = entries.iter().filter(|entry| is_prompt(entry)).collect();
     // A session may open with a greeting or a slash command, which is no goal.
-    let goal = prompts.iter().position(|prompt| is_request(&prompt.text)).unwrap_or(0);
+    let goal = prompts.iter().position(|prompt| is_request(prompt)).unwrap_or(0);
     let others = prompts.iter().enumerate().filter(|(position, _)| *position != goal);
     let others = others.map(|(position, prompt)| Item {
         text: indented("- ", &prompt.text),
@@ -249,9 +250,12 @@ fn indented(marker: &str, text: &str) -> String {
     format!("{marker}{}\n", lines.join("\n  "))
 }
 
-fn is_request(prompt: &str) -> bool {
-    let is_bare_command = prompt.starts_with('/') && !prompt.trim().contains(char::is_whitespace);
-    !is_bare_command && prompt.trim().len() >= "hello there".len()
+/// A command with a few words after it, such as `/model opus`, only changes a setting.
+fn is_request(prompt: &Entry) -> bool {
+    match prompt.kind {
+        EntryKind::Command => prompt.text.split_whitespace().count() > 3,
+        _ => prompt.text.trim().len() >= "hello there".len(),
+    }
 }
 
 fn is_correction(prompt: &str) -> bool {

@@ -7,6 +7,8 @@ use turnrecord_core::conversation::{Conversation, Entry, EntryKind};
 use turnrecord_core::{Result, TurnId};
 use turnrecord_store::Choices;
 
+use super::facts::is_sent;
+
 /// A name for all that a harness added, whatever role it gave that.
 const INJECTED: &str = "injected";
 
@@ -40,9 +42,9 @@ impl Roles {
 
     /// A call is `tool_use` and, once it has a result, `tool_result` too.
     pub fn admits(&self, entry: &Entry) -> bool {
-        use EntryKind::{Injected, Message, Prompt, Reply, Summary, ToolCall};
+        use EntryKind::{Command, Injected, Message, Prompt, Reply, Summary, ToolCall};
         match entry.kind {
-            Prompt | Reply | ToolCall | Summary | Message if self.named.is_none() => true,
+            Prompt | Command | Reply | ToolCall | Summary | Message if self.named.is_none() => true,
             kind if self.named.is_none() => self.usual_extras.contains(&kind),
             // `user` means what the person typed, though a harness may speak in their name.
             Injected => self.names(INJECTED) || (entry.role != "user" && self.names(&entry.role)),
@@ -51,6 +53,17 @@ impl Roles {
                 self.names(&entry.role) || (has_result && self.names("tool_result"))
             }
         }
+    }
+
+    /// Where roles are named and `tool_result` is not, takes the output out of each call.
+    pub fn withhold_results(&self, conversation: &mut Conversation) {
+        if self.named.is_none() || self.names("tool_result") {
+            return;
+        }
+        for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
+            call.output = call.output.take().map(|_| "[left out]".to_owned());
+        }
+        conversation.subagents.iter_mut().for_each(|subagent| self.withhold_results(subagent));
     }
 
     /// Takes every other entry out of `conversation` and its subagents, except those of the turn
@@ -81,9 +94,7 @@ pub fn narrow(conversation: &mut Conversation, positions: Range<usize>) {
 /// The positions of the last `count` prompts, replies or messages, with all that follows the first
 /// of them. Where none is shown, any entry counts.
 pub fn last(entries: &[Entry], count: usize) -> Range<usize> {
-    let is_speech = |entry: &Entry| {
-        matches!(entry.kind, EntryKind::Prompt | EntryKind::Reply | EntryKind::Message)
-    };
+    let is_speech = |entry: &Entry| is_sent(entry) || entry.kind == EntryKind::Reply;
     let has_speech = entries.iter().any(is_speech);
     let mut counted = (0..entries.len()).filter(|&at| !has_speech || is_speech(&entries[at]));
     let start = count.checked_sub(1).map_or(Some(entries.len()), |back| counted.nth_back(back));

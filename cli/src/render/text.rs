@@ -116,7 +116,7 @@ pub fn entry(
     if has_heading || detail.tools || entry.tool.is_none() {
         out.push(Line::blank());
     }
-    let is_user = matches!(entry.kind, EntryKind::Prompt | EntryKind::Message);
+    let is_user = facts::is_sent(entry);
     if has_heading {
         let when = entry.ts.map(|ts| format!("  {}", local_time(ts))).unwrap_or_default();
         out.push(Line::new(
@@ -134,7 +134,9 @@ pub fn entry(
         if detail.tools {
             add_call_details(&entry.text, call, &mut out);
         }
-        out.extend(facts::started_by(entry, conversation).map(|it| subagent(it, names)));
+        out.extend(
+            facts::started_by(entry, conversation).map(|it| subagent(it, conversation, names)),
+        );
     } else {
         let is_said = is_user || entry.kind == EntryKind::Reply;
         add_prose(&entry.text, if is_said { Tone::Plain } else { Tone::Quiet }, &mut out);
@@ -153,7 +155,9 @@ pub fn gap(count: usize, side: &str) -> Vec<Line> {
 pub fn other_subagents(conversation: &Conversation, names: &ShortThreads) -> Vec<Line> {
     let unplaced = facts::unplaced_subagents(conversation);
     let gap = (!unplaced.is_empty()).then(Line::blank);
-    gap.into_iter().chain(unplaced.into_iter().map(|it| subagent(it, names))).collect()
+    gap.into_iter()
+        .chain(unplaced.into_iter().map(|it| subagent(it, conversation, names)))
+        .collect()
 }
 
 /// The command that reads `thread`.
@@ -163,14 +167,25 @@ pub fn show_command(thread: &str) -> String {
 }
 
 /// The command is never cut, so the title comes after it.
-fn subagent(subagent: &Conversation, names: &ShortThreads) -> Line {
-    let command = show_command(&names.short_thread(&subagent.thread));
+fn subagent(subagent: &Conversation, parent: &Conversation, names: &ShortThreads) -> Line {
+    let command = show_command(&short_name(subagent, parent, names));
     let title = subagent.title.as_deref().map(|title| excerpt(title, SUBAGENT_TITLE_CHARS));
     let title = title.map(|title| format!("  ({title})")).unwrap_or_default();
     Line::new(
         Overflow::Cut(2),
         &[(Tone::Speaker, "↳ subagent: "), (Tone::Plain, &command), (Tone::Quiet, &title)],
     )
+}
+
+/// A subagent's id may be its parent's with more behind a dot, which is too long for one line. The
+/// start of that tells it from its siblings.
+fn short_name(subagent: &Conversation, parent: &Conversation, names: &ShortThreads) -> String {
+    let name = names.short_thread(&subagent.thread);
+    let start = name.rfind('.').and_then(|dot| name.get(..dot + ".agent-1234567".len()));
+    let is_unique = |start: &&str| {
+        parent.subagents.iter().filter(|other| other.thread.contains(start)).count() == 1
+    };
+    start.filter(|_| name != subagent.thread).filter(is_unique).unwrap_or(&name).to_owned()
 }
 
 fn call_line(entry: &Entry, call: &ToolCall, has_details: bool, mark: &str) -> Line {

@@ -50,7 +50,9 @@ pub fn call(entry: &Entry, call: &ToolCall, anchor: &str) -> Markup {
                     }
                 }
                 @for edit in &call.edits { (diff(edit, !entry.text.contains(&edit.path))) }
-                @if !output.is_empty() {
+                @if output.lines().any(|line| line.starts_with("diff --git ")) {
+                    (coloured(&output))
+                } @else if !output.is_empty() {
                     pre.output { (output) }
                 } @else if call.edits.is_empty() {
                     p.nothing { @if call.output.is_some() { "No output" } @else { "No result" } }
@@ -63,12 +65,19 @@ pub fn call(entry: &Entry, call: &ToolCall, anchor: &str) -> Markup {
 fn diff(edit: &Edit, is_named: bool) -> Markup {
     html! {
         @if is_named { .file { (one_line(&edit.path)) " " (line_counts(edit.added, edit.removed)) } }
+        (coloured(&edit.diff))
+    }
+}
+
+fn coloured(diff: &str) -> Markup {
+    let headings = ["@@", "diff --git ", "+++ b/", "--- a/"];
+    html! {
         pre.diff {
-            @for line in lines(&edit.diff) {
+            @for line in lines(diff) {
                 @match line.as_bytes().first() {
+                    _ if headings.iter().any(|it| line.starts_with(it)) => span.hunk { (line) "\n" },
                     Some(b'+') => ins { (line) "\n" },
                     Some(b'-') => del { (line) "\n" },
-                    Some(b'@') => span.hunk { (line) "\n" },
                     _ => span { (line) "\n" },
                 }
             }

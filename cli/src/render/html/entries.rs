@@ -9,7 +9,7 @@ use turnrecord_core::conversation::{Conversation, Entry, EntryKind};
 use super::calls;
 use super::prose::prose;
 use crate::console::counted;
-use crate::render::facts;
+use crate::render::facts::{self, is_sent};
 use crate::render::untrusted::{block, one_line};
 
 /// From this many calls in a row, they fold into one line.
@@ -32,17 +32,13 @@ pub struct Writer<'c> {
     depth: usize,
 }
 
-fn is_spoken(entry: &Entry) -> bool {
-    matches!(entry.kind, EntryKind::Prompt | EntryKind::Message)
-}
-
 impl<'c> Writer<'c> {
     pub fn entries(&mut self, conversation: &'c Conversation) -> Markup {
-        let stretches = conversation.events.chunk_by(|a, b| !is_spoken(a) && !is_spoken(b));
+        let stretches = conversation.events.chunk_by(|a, b| !is_sent(a) && !is_sent(b));
         let unplaced = facts::unplaced_subagents(conversation);
         html! {
             @for stretch in stretches {
-                @if is_spoken(&stretch[0]) {
+                @if is_sent(&stretch[0]) {
                     (self.spoken(&stretch[0]))
                 } @else {
                     (self.answer(conversation, stretch))
@@ -72,7 +68,7 @@ impl<'c> Writer<'c> {
         }
         let speaker = match entry.kind {
             EntryKind::Prompt if self.depth > 0 => "Task".to_owned(),
-            EntryKind::Prompt => "User".to_owned(),
+            EntryKind::Prompt | EntryKind::Command => "User".to_owned(),
             _ => facts::speaker(entry).replace(" -> ", " → "),
         };
         let height = entry.text.lines().map(|line| 1 + line.len() / CHARS_IN_A_LINE);

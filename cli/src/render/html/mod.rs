@@ -23,7 +23,7 @@ use super::untrusted::one_line;
 use crate::console::counted;
 
 const STYLE: &str = include_str!("page.css");
-const OUTLINE_CHARS: usize = 90;
+const OUTLINE_CHARS: usize = 60;
 /// A longer list of changed files starts folded.
 const FILES_IN_VIEW: usize = 8;
 
