@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::conversation::{BRIEF_CHARS, Conversation, Entry, EntryKind};
 use turnrecord_core::search::excerpt;
@@ -131,24 +132,32 @@ fn header(conversation: &Conversation) -> String {
 /// `left_out` has the number of items that each section had no room for.
 fn footer(conversation: &Conversation, sections: &[Section], left_out: &[usize]) -> String {
     let count = |kind| conversation.events.iter().filter(|entry| entry.kind == kind).count();
-    let mut counts = vec![("prompt", 0), ("reply", 0), ("tool call", 0)];
-    counts[1].1 = count(EntryKind::Reply);
-    counts[2].1 = count(EntryKind::ToolCall);
+    // Most replies and calls are in no section, so those are counted from the conversation.
+    let mut counts = IndexMap::from([
+        ("prompt", 0),
+        ("reply", count(EntryKind::Reply)),
+        ("tool call", count(EntryKind::ToolCall)),
+    ]);
     for (section, left_out) in sections.iter().zip(left_out) {
-        match counts.iter_mut().find(|(noun, _)| *noun == section.noun) {
-            // Replies and calls are counted in full, less those that are shown.
-            Some(("reply" | "tool call", count)) => *count -= section.items.len() - left_out,
-            Some((_, count)) => *count += left_out,
-            None => counts.push((section.noun, *left_out)),
+        let count = counts.entry(section.noun).or_default();
+        match section.noun {
+            "reply" | "tool call" => *count -= section.items.len() - left_out,
+            _ => *count += left_out,
         }
     }
-    counts.push(("subagent", conversation.subagents.len()));
-    counts.push(("forgotten line", conversation.forgotten as usize));
-    counts.push(("undone prompt", conversation.undone as usize));
-    counts.push(("other version", conversation.other_versions.len()));
+    counts.extend([
+        ("subagent", conversation.subagents.len()),
+        ("forgotten line", conversation.forgotten as usize),
+        ("undone prompt", conversation.undone as usize),
+        ("other version", conversation.other_versions.len()),
+    ]);
     let mut list = String::new();
-    for (noun, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
-        list += &format!("{}, ", counted(count, noun).replace("replys", "replies"));
+    for (noun, count) in counts {
+        match (count, noun.strip_suffix('y')) {
+            (0, _) => {}
+            (2.., Some(stem)) => list += &format!("{count} {stem}ies, "),
+            _ => list += &format!("{}, ", counted(count, noun)),
+        }
     }
     let command = show_command(&conversation.thread);
     format!("\nLeft out: {list}text at […]\nRead it all: {}\n", one_line(&command))
@@ -196,7 +205,7 @@ fn sections(conversation: &Conversation) -> Vec<Section> {
         section("Corrections and later prompts", "prompt", 7, others.collect()),
         section("Messages", "message", 7, messages.collect()),
         section("Files changed", "file", 4, files.collect()),
-        section("Earlier work, in summary", "recap", 2, Vec::from_iter(summary.map(whole))),
+        section("Earlier work, in summary", "summary", 2, Vec::from_iter(summary.map(whole))),
         section(state, "reply", 8, Vec::from_iter(reply.map(|at| whole(&entries[at])))),
         section("Last tool calls", "tool call", 2, calls.collect()),
     ];

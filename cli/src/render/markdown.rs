@@ -134,7 +134,7 @@ fn defused(source: &str) -> String {
         },
     );
     let (mut out, mut copied) = (String::with_capacity(source.len()), 0);
-    for Range { start, end } in spared.chain([source.len()..source.len()]) {
+    for Range { start, end } in spared.chain(std::iter::once(source.len()..source.len())) {
         if start < copied {
             continue;
         }

@@ -14,7 +14,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use turnrecord_core::Digest;
-use turnrecord_core::conversation::Conversation;
+use turnrecord_core::conversation::{Conversation, EntryKind};
 use turnrecord_core::search::excerpt;
 
 use self::entries::Writer;
@@ -22,7 +22,12 @@ use super::facts;
 use super::untrusted::one_line;
 use crate::console::counted;
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(
+    include_str!("page.css"),
+    include_str!("prose.css"),
+    include_str!("folds.css"),
+    include_str!("media.css")
+);
 const OUTLINE_CHARS: usize = 60;
 /// A longer list of changed files starts folded.
 const FILES_IN_VIEW: usize = 8;
@@ -90,12 +95,11 @@ fn header(conversation: &Conversation, writer: &Writer<'_>) -> Markup {
 
 /// How much the page holds, such as ` · 3 prompts · 41 tool calls`.
 fn size(conversation: &Conversation) -> String {
-    use turnrecord_core::conversation::EntryKind::{Message, Prompt, ToolCall};
     let count = |kind| conversation.events.iter().filter(|entry| entry.kind == kind).count();
     let counts = [
-        (count(Prompt), "prompt"),
-        (count(Message), "message"),
-        (count(ToolCall), "tool call"),
+        (count(EntryKind::Prompt), "prompt"),
+        (count(EntryKind::Message), "message"),
+        (count(EntryKind::ToolCall), "tool call"),
         (conversation.subagents.len(), "subagent"),
     ];
     let counts = counts.into_iter().filter(|(count, _)| *count > 0);
