@@ -165,3 +165,11 @@ def test_a_command_is_shown_but_is_not_the_goal(desk):
     Talk(desk).prompt(command).prompt("Move prices to cents").reply("Done.").save()
     assert "\n  /model opus\n" in show(desk, "talk")
     assert "## Goal\n  Move prices to cents\n" in show(desk, "talk", "--budget", 300)
+
+
+def test_around_a_hit_in_a_large_output_gives_its_call_and_all_of_it(desk):
+    file = desk.write(".claude/projects/p/talk/tool-results/b1.txt", f"start\nzebra {TOKEN}\n")
+    preview = f"<persisted-output>\nFull output saved to: {file}\nstart\n</persisted-output>"
+    Talk(desk).prompt("go").call("Bash", {"command": "big"}, preview).reply("ok").save()
+    text = show(desk, "talk", "--around", desk.json("recall", "zebra")[0]["id"])
+    assert re.search(r"• Bash big .*<--\n  │ start\n  │ zebra \[github-token\]\n", text)

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 use turnrecord_core::conversation::Conversation;
-use turnrecord_core::{Result, Turn, TurnId, error, time};
+use turnrecord_core::turn::body_ref;
+use turnrecord_core::{Kind, Result, Turn, TurnId, credentials, error, time};
 use turnrecord_store::{ConversationOptions, Record};
 
 use crate::args::Show;
@@ -62,6 +63,9 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
     let turn = found.turn?;
     let own_thread = turn.thread().ok_or_else(|| error!(NotFound, "{id} is in no thread"));
     let mut conversation = load(args.thread.as_deref().map_or(own_thread.clone(), Ok)?)?;
+    if turn.kind() == Kind::File {
+        put_file_in_its_call(&turn, &mut conversation, (record, args.reveal))?;
+    }
     let holds = |it: &&Conversation| it.events.iter().any(|entry| is_in_turn(entry, turn.id()));
     if let Some(holder) = with_subagents(&conversation).into_iter().find(holds) {
         let problems = conversation.problems.clone();
@@ -83,6 +87,30 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
         short_id(turn.id())
     ));
     Ok((conversation, nearest))
+}
+
+/// A transcript keeps only the start of a large output, and the name of the file with all of it.
+/// This makes the `file` the result of the first call that names it.
+fn put_file_in_its_call(
+    file: &Turn<'_>,
+    conversation: &mut Conversation,
+    (record, reveal): (&Record, bool),
+) -> Result<()> {
+    let (Some(path), Some(object)) = (file.json()["body"]["path"].as_str(), body_ref(file.json()))
+    else {
+        return Ok(());
+    };
+    for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
+        if call.output.as_ref().is_some_and(|output| output.contains(path)) {
+            let bytes = record.get_object(object)?;
+            let text = String::from_utf8_lossy(&bytes);
+            let text = if reveal { text.into() } else { credentials::mask(&text).into() };
+            (call.output, call.result_id) = (Some(text), Some(file.id()));
+            return Ok(());
+        }
+    }
+    let mut subagents = conversation.subagents.iter_mut();
+    subagents.try_for_each(|subagent| put_file_in_its_call(file, subagent, (record, reveal)))
 }
 
 fn nearest_in_time(conversation: &Conversation, turn: &Turn<'_>, roles: &Roles) -> Option<TurnId> {
