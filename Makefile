@@ -28,7 +28,7 @@ endif
 # Replaces a file by renaming, since writing over a loaded library crashes its process.
 place = cp $(1) $(2).new && mv $(2).new $(2)
 
-.PHONY: setup build demo test test-packages test-crashes lint format generate vectors bench fuzz install
+.PHONY: setup build demo test test-packages test-crashes test-harnesses lint format generate vectors bench fuzz install
 
 setup: build
 
@@ -62,6 +62,20 @@ test-packages: build
 
 test-crashes: build
 	KILLS=50 $(VENV)/pytest tests/test_crashes.py
+
+# The real Claude Code, Codex and pi, against a stand-in model. HARNESSES names a folder that has
+# their packages in node_modules, and HARNESS_NODE a Node of 22.19 or later for pi.
+HARNESSES ?= tests/harnesses
+HARNESS_NODE ?= node
+
+tests/harnesses/node_modules: tests/harnesses/package.json
+	npm install --prefix tests/harnesses --ignore-scripts --no-package-lock --no-audit --no-fund
+	touch $@
+
+test-harnesses: build $(HARNESSES)/node_modules
+	HARNESSES="$(HARNESSES)" HARNESS_NODE="$(HARNESS_NODE)" \
+	  unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
+	  sh -c 'ip link set lo up && exec "$$@"' - $(VENV)/pytest tests/harnesses $(ARGS)
 
 lint: build
 	cargo fmt --all --check

@@ -239,9 +239,9 @@ def test_forget_compact_sync_and_restore(sample, laptop):
     assert "retired" in laptop.run("sync", sample.root).stdout
     assert not any(b"caf" in content for content in tree(laptop.root).values())
     restored = laptop.run("restore", SHOP, "--to-harness")
-    assert restored.stderr == "left out 1 forgotten line\n"
+    assert restored.stderr.startswith("left out 1 forgotten line\n")
     assert restored.stdout.endswith(f"resume with: cd /work/shop && claude --resume {SHOP[11:]}\n")
-    assert laptop.json("restore", SHOP, "--to-harness", code=1)["error"]["code"] == "already_exists"
+    assert laptop.json("restore", SHOP, "--to-harness")["paths"] == []
 
 
 class TestCaptureHome:

@@ -112,7 +112,8 @@ class TestRegisteredFolders:
         path = desk.write("live/p/s.jsonl", said("word"))
         register(desk, folders(desk.home / "live"))
         desk.run("capture")
-        assert str(path) in desk.run("restore", "cc:session:s", "--to-harness", code=1).stderr
+        assert str(path) in desk.run("restore", "cc:session:s", "--to-harness").stdout
+        assert not (desk.home / ".claude").exists()
         path.unlink()
         desk.run("restore", "cc:session:s", "--to-harness")
         assert (desk.home / ".claude/projects/-work-shop/s.jsonl").read_text() == said("word")

@@ -39,6 +39,8 @@ def test_every_reply_fits_the_schema_and_has_no_field_beyond_it(desk, tmp_path):
         "conversation": record.conversation(SHOP, instructions=True),
         "stats": record.stats(by="model"),
         "restore": record.restore(SHOP, output=tmp_path / "restored"),
+        "resume": record.resume(SHOP, cwd=tmp_path),
+        "restore_missing": record.restore_missing(dry_run=True),
         "put_object": (reference := record.put_object(b"bytes")),
         "has_object": record.has_object(reference),
         "sync": record.sync(tmp_path / "replica"),

@@ -57,8 +57,8 @@ pub use turnrecord_core::harness::turn_text;
 pub use turnrecord_core::{Code, Error, Json, Problem, Result, Turn};
 use turnrecord_store::Environment;
 pub use turnrecord_store::{
-    BundleOptions, ImportKind, ImportOptions, OriginFilters, Progress, Record, SearchOptions,
-    SessionOptions, Sort, ThreadOptions, TurnFilters,
+    BundleOptions, ImportKind, ImportOptions, MissingOptions, OriginFilters, Progress, Record,
+    ResumeOptions, SearchOptions, SessionOptions, Sort, ThreadOptions, TurnFilters,
 };
 
 /// The record in `root`, written as `owner`. With no `root` it is `$TURN_RECORD_ROOT`, or else

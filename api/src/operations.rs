@@ -11,10 +11,11 @@ use turnrecord_core::conversation::Conversation;
 use turnrecord_core::{ObjectRef, Owner, Result, StreamId};
 use turnrecord_store::{
     Appended, Around, At as _, BundleOptions, CaptureStatus, Captured, Compacted,
-    ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, OriginFilters,
-    OwnerSummary, Progress, Record, RecordOverview, Restored, Sealed, SearchOptions, SearchResults,
-    Secrets, SecretsOptions, SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced,
-    Thread, ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
+    ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, MissingOptions,
+    OriginFilters, OwnerSummary, Progress, PutBack, Record, RecordOverview, Restored,
+    ResumeOptions, Resumption, Sealed, SearchOptions, SearchResults, Secrets, SecretsOptions,
+    SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread, ThreadOptions,
+    TrustOptions, TurnFilters, TurnPage, Verified,
 };
 
 use crate::batches::Batch;
@@ -94,6 +95,15 @@ operations! {
     restore(thread: &str; options: RestoreOptions) -> Restored, by_hand = |record, progress| {
         record.restore(thread, options.stream.as_deref(), options.destination()?, progress)
     };
+
+    /// Captures what is new, gives a session back to its harness, and says how to resume it. It
+    /// starts no program. It refuses the lines of an owner that is not trusted.
+    resume(thread: &str; options: ResumeOptions) -> Resumption =
+        |record, progress| record.resume(thread, &options, progress);
+
+    /// Puts back all of this machine's sessions that their harnesses have deleted.
+    restore_missing(; options: MissingOptions) -> PutBack =
+        |record, progress| record.restore_missing(&options, progress);
 
     /// A session's transcript, byte for byte. Python and Node give it from a `restore` that names
     /// no file.

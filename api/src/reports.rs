@@ -7,8 +7,8 @@ use turnrecord_core::messages::rows::Failure;
 use turnrecord_core::{Code, Error, ObjectRef, Owner, Problem, StreamId, Turn, error};
 use turnrecord_store::{
     Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Ignored, Imported, Lookup,
-    OwnerSummary, RecordOverview, Restored, Sealed, SearchResults, Secrets, SessionList, Stats,
-    Synced, TurnPage, Verified,
+    OwnerSummary, PutBack, RecordOverview, Restored, Resumption, Sealed, SearchResults, Secrets,
+    SessionList, Stats, Synced, TurnPage, Verified,
 };
 
 use crate::reply::{Report, listing};
@@ -50,6 +50,26 @@ macro_rules! reads {
 }
 
 reads!(Around, Conversation, MaybeTurn, Restored, SearchResults, SessionList, Stats, TurnPage);
+
+impl Report for Resumption {
+    fn passed_over(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    fn failure(&self) -> Option<Error> {
+        let streams = Vec::from_iter(self.choices.iter().map(|choice| choice.stream.as_str()));
+        let (thread, listed) = (&self.thread, streams.join(", "));
+        (!streams.is_empty()).then(|| {
+            error!(Diverged, "{thread} went on in several ways; give one as stream: {listed}")
+        })
+    }
+}
+
+impl Report for PutBack {
+    fn failure(&self) -> Option<Error> {
+        listing(Code::PartlyDone, &self.problems)
+    }
+}
 
 impl Report for Appended {
     fn failure(&self) -> Option<Error> {

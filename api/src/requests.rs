@@ -91,7 +91,7 @@ pub struct RestoreOptions {
     /// The file to write.
     #[schemars(extend("format" = "path"))]
     pub output: Option<PathBuf>,
-    /// Write it, with its subagents, to where its harness looks for it.
+    /// Write it to where its harness looks for it, with all that it needs in order to resume.
     pub to_harness: bool,
     /// For its harness, the working folder to resume in, in place of the recorded one.
     #[schemars(extend("format" = "path"))]

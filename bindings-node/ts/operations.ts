@@ -190,6 +190,36 @@ export class Operations extends Calls {
   }
 
   /**
+   * Captures what is new, gives a session back to its harness, and says how to resume it. It starts
+   * no program. It refuses the lines of an owner that is not trusted.
+   */
+  resume(thread: string, given?: T.ResumeOptions): T.Resumption {
+    return this.perform({ name: "resume", subject: thread, input: options(given) });
+  }
+
+  /**
+   * Captures what is new, gives a session back to its harness, and says how to resume it. It starts
+   * no program. It refuses the lines of an owner that is not trusted.
+   */
+  async resumeAsync(
+    thread: string,
+    given?: T.ResumeOptions,
+    control?: T.Control,
+  ): Promise<T.Resumption> {
+    return this.performAsync({ name: "resume", subject: thread, input: options(given) }, control);
+  }
+
+  /** Puts back all of this machine's sessions that their harnesses have deleted. */
+  restoreMissing(given?: T.MissingOptions): T.PutBack {
+    return this.perform({ name: "restore_missing", input: options(given) });
+  }
+
+  /** Puts back all of this machine's sessions that their harnesses have deleted. */
+  async restoreMissingAsync(given?: T.MissingOptions, control?: T.Control): Promise<T.PutBack> {
+    return this.performAsync({ name: "restore_missing", input: options(given) }, control);
+  }
+
+  /**
    * A session with the seal that covers it, which `verify_bundle` checks with no record. It fails
    * unless the session is whole. Another owner's seal names more of that owner's streams.
    */

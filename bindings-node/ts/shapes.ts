@@ -578,6 +578,12 @@ export interface LostLines {
   count: number;
 }
 
+/** How to put back what the harnesses have deleted. */
+export interface MissingOptions {
+  /** Say what would be written, and write nothing. */
+  dryRun?: boolean;
+}
+
 /** The step for two copies of a stream. */
 export interface NextStep {
   /** What to do. */
@@ -637,6 +643,20 @@ export interface Problem {
   message: string;
 }
 
+/** What was put back. */
+export interface PutBack {
+  /** The sessions of which some file was written. */
+  threads: string[];
+  /** Those files. */
+  paths: string[];
+  /** How many lines were left out because they are forgotten. */
+  forgotten: number;
+  /** What is worth knowing, though nothing is wrong. */
+  notes: string[];
+  /** What could not be put back, or not whole. */
+  problems: Problem[];
+}
+
 /** Why something was refused. */
 export interface Reason {
   /** The kind of error, for a program. */
@@ -687,7 +707,7 @@ export interface RecordOverview {
 export interface RestoreOptions {
   /** The file to write. */
   output?: string | null;
-  /** Write it, with its subagents, to where its harness looks for it. */
+  /** Write it to where its harness looks for it, with all that it needs in order to resume. */
   toHarness?: boolean;
   /** For its harness, the working folder to resume in, in place of the recorded one. */
   cwd?: string | null;
@@ -707,8 +727,12 @@ export interface Restored {
   lines: number;
   /** How many were left out because they are forgotten. */
   forgotten: number;
-  /** The files written, the session's own first. */
+  /** The files written or extended, the session's own first. */
   paths: string[];
+  /** The files that its harness already had. */
+  present: string[];
+  /** Where the harness's own transcript now is, if the version that was chosen took its place. */
+  set_aside: string[];
   /** Where to run `resume`. */
   cwd: string | null;
   /** The command that resumes the session, as words. */
@@ -716,6 +740,38 @@ export interface Restored {
   /** What is worth knowing about the transcript, though nothing is wrong with it. */
   notes: string[];
   /** What had to be passed over. With any, the transcript may not be whole. */
+  problems: Problem[];
+}
+
+/** How to resume a session. */
+export interface ResumeOptions {
+  /** The working folder, in place of the recorded one. It is remembered for that project. */
+  cwd?: string | null;
+  /** The stream of the version to go on with. The others are not offered again until they go on. */
+  stream?: string | null;
+}
+
+/** A session that is ready to resume, or else the versions to choose from. */
+export interface Resumption {
+  /** The session's thread. For a subagent, it is that of the session which began it. */
+  thread: string;
+  /** The stream of the version that was taken. */
+  stream: string | null;
+  /** Where to run `resume`. */
+  cwd: string | null;
+  /** The command that resumes the session, as words. */
+  resume: string[] | null;
+  /** If it went on in different ways, each of them. Then nothing was written: give a `stream`. */
+  choices: VersionChoice[];
+  /** The files written or extended. */
+  paths: string[];
+  /** Where the harness's own transcript now is, if the version that was chosen took its place. */
+  set_aside: string[];
+  /** How many lines were left out because they are forgotten. */
+  forgotten: number;
+  /** What is worth knowing, though the session can resume. */
+  notes: string[];
+  /** What had to be passed over. With any, the session may not be whole. */
   problems: Problem[];
 }
 
@@ -1125,6 +1181,22 @@ export interface Verified {
 export interface VerifyOptions {
   /** Mend what can be mended first. */
   repair?: boolean;
+}
+
+/** One of the ways in which a session went on. */
+export interface VersionChoice {
+  /** The stream to give as `stream`. */
+  stream: string;
+  /** The machine that it went on at. */
+  machine: string;
+  /** Whether it is what the harness has here. */
+  is_here: boolean;
+  /** How many lines it has after the last that all share. */
+  lines: number;
+  /** How many of those are prompts. */
+  prompts: number;
+  /** The time of its last line. */
+  last_ts: string | null;
 }
 
 /** What the tombstones in some streams do on one machine. */

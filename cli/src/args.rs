@@ -21,7 +21,7 @@ pub use self::capture::{Capture, CaptureMode};
 pub use self::export::{Export, ExportFormat};
 pub use self::forget::Forget;
 pub use self::ignore::Ignore;
-pub use self::restore::Restore;
+pub use self::restore::{Restore, Resume};
 pub use self::secrets::Secrets;
 pub use self::sessions::{Grouping, Sessions, Stats};
 pub use self::show::Show;
@@ -93,6 +93,8 @@ Examples:
     Stats(Stats),
     /// Give a session's transcript back, byte for byte
     Restore(Restore),
+    /// Go on with a session in its harness, from any machine
+    Resume(Resume),
     /// Read a session, or a thread of mail or chat
     Show(Show),
     /// Write a conversation out: as a page, Markdown, rows or a bundle

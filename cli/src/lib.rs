@@ -132,6 +132,7 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
         Command::Sessions(options) => sessions::list(options, context),
         Command::Stats(options) => commands::stats::run(options, context),
         Command::Restore(options) => commands::restore::run(options, context),
+        Command::Resume(options) => commands::resume::run(options, context),
         Command::Import(options) => import::run(options, context),
         Command::Show(options) => commands::show::run(options, context),
         Command::Export(options) => commands::export::run(options, context),

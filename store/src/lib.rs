@@ -71,10 +71,12 @@ pub use ops::forget::{
 pub use ops::ignore::{Ignored, IgnoredSessions};
 pub use ops::import::{ImportKind, ImportOptions, Imported};
 pub use ops::lookup::{Lookup, OriginFilters};
+pub use ops::missing::{MissingOptions, PutBack};
 pub use ops::overview::RecordOverview;
 pub use ops::raw::StreamLines;
 pub use ops::reindex::Counts;
 pub use ops::restore::{Destination, Restored};
+pub use ops::resume::{ResumeOptions, Resumption, VersionChoice};
 pub use ops::search::{Hit, SearchOptions, SearchResults, Sort};
 pub use ops::secrets::{
     CredentialHolder, CredentialPlace, CredentialState, FoundCredential, Secrets, SecretsOptions,

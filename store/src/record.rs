@@ -22,10 +22,12 @@ use crate::ops::forget::{self, ForgetOptions, Forgotten};
 use crate::ops::ignore::{self, Ignored, IgnoredSessions};
 use crate::ops::import::{self, ImportOptions, Imported};
 use crate::ops::lookup::{self, Lookup, OriginFilters};
+use crate::ops::missing::{self, MissingOptions, PutBack};
 use crate::ops::overview::{self, RecordOverview};
 use crate::ops::raw::{self, StreamLines};
 use crate::ops::reindex::{self, Counts};
 use crate::ops::restore::{self, Destination, Restored};
+use crate::ops::resume::{self, ResumeOptions, Resumption};
 use crate::ops::search::{self, SearchOptions, SearchResults};
 use crate::ops::secrets::{self, Secrets, SecretsOptions};
 use crate::ops::sessions::{self, SessionList, SessionOptions};
@@ -372,6 +374,25 @@ impl Record {
         progress: &Progress,
     ) -> Result<Restored> {
         restore::restore(&self.0, (thread, stream), destination, progress)
+    }
+
+    /// Captures what is new, gives `thread` back to its harness, and says how to resume it.
+    pub fn resume(
+        &self,
+        thread: &str,
+        options: &ResumeOptions,
+        progress: &Progress,
+    ) -> Result<Resumption> {
+        resume::resume(&self.0, thread, options, progress)
+    }
+
+    /// Puts back all of this machine's sessions that their harnesses have deleted.
+    pub fn restore_missing(
+        &self,
+        options: &MissingOptions,
+        progress: &Progress,
+    ) -> Result<PutBack> {
+        missing::restore_missing(&self.0, options, progress)
     }
 
     /// Writes the session `thread` to `out`, with the seal that covers it.

@@ -317,6 +317,42 @@ class Operations(Calls):
         reply = self._json("stats", progress, options=options)
         return cast("types.Stats", reply)
 
+    def resume(
+        self,
+        thread: str,
+        *,
+        cwd: types.PathLike | None = None,
+        stream: str | None = None,
+        progress: Progress | None = None,
+    ) -> types.Resumption:
+        """Captures what is new, gives a session back to its harness, and says how to resume it. It
+        starts no program. It refuses the lines of an owner that is not trusted.
+
+        Args:
+            cwd: The working folder, in place of the recorded one. It is remembered for that
+                project.
+            stream: The stream of the version to go on with. The others are not offered again until
+                they go on.
+        """
+        options = {"cwd": cwd, "stream": stream}
+        reply = self._json("resume", progress, subject=thread, options=options)
+        return cast("types.Resumption", reply)
+
+    def restore_missing(
+        self,
+        *,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> types.PutBack:
+        """Puts back all of this machine's sessions that their harnesses have deleted.
+
+        Args:
+            dry_run: Say what would be written, and write nothing.
+        """
+        options = {"dry_run": dry_run}
+        reply = self._json("restore_missing", progress, options=options)
+        return cast("types.PutBack", reply)
+
     def bundle(
         self,
         thread: str,

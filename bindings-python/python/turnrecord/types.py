@@ -637,6 +637,13 @@ class LostLines(TypedDict):
     """How many there are."""
 
 
+class MissingOptions(TypedDict, total=False):
+    """How to put back what the harnesses have deleted."""
+
+    dry_run: bool
+    """Say what would be written, and write nothing."""
+
+
 class NextStep(TypedDict):
     """The step for two copies of a stream."""
 
@@ -699,6 +706,21 @@ class Problem(TypedDict):
     """The whole story, subject included."""
 
 
+class PutBack(TypedDict):
+    """What was put back."""
+
+    threads: list[str]
+    """The sessions of which some file was written."""
+    paths: list[str]
+    """Those files."""
+    forgotten: int
+    """How many lines were left out because they are forgotten."""
+    notes: list[str]
+    """What is worth knowing, though nothing is wrong."""
+    problems: list[Problem]
+    """What could not be put back, or not whole."""
+
+
 class _Reason(TypedDict):
     code: str
     """The kind of error, for a program."""
@@ -756,7 +778,7 @@ class RestoreOptions(TypedDict, total=False):
     output: PathLike | None
     """The file to write."""
     to_harness: bool
-    """Write it, with its subagents, to where its harness looks for it."""
+    """Write it to where its harness looks for it, with all that it needs in order to resume."""
     cwd: PathLike | None
     """For its harness, the working folder to resume in, in place of the recorded one."""
     stream: str | None
@@ -777,7 +799,11 @@ class Restored(TypedDict):
     forgotten: int
     """How many were left out because they are forgotten."""
     paths: list[str]
-    """The files written, the session's own first."""
+    """The files written or extended, the session's own first."""
+    present: list[str]
+    """The files that its harness already had."""
+    set_aside: list[str]
+    """Where the harness's own transcript now is, if the version that was chosen took its place."""
     cwd: str | None
     """Where to run `resume`."""
     resume: list[str] | None
@@ -786,6 +812,41 @@ class Restored(TypedDict):
     """What is worth knowing about the transcript, though nothing is wrong with it."""
     problems: list[Problem]
     """What had to be passed over. With any, the transcript may not be whole."""
+
+
+class ResumeOptions(TypedDict, total=False):
+    """How to resume a session."""
+
+    cwd: PathLike | None
+    """The working folder, in place of the recorded one. It is remembered for that project."""
+    stream: str | None
+    """The stream of the version to go on with. The others are not offered again until they go
+    on."""
+
+
+class Resumption(TypedDict):
+    """A session that is ready to resume, or else the versions to choose from."""
+
+    thread: str
+    """The session's thread. For a subagent, it is that of the session which began it."""
+    stream: str | None
+    """The stream of the version that was taken."""
+    cwd: str | None
+    """Where to run `resume`."""
+    resume: list[str] | None
+    """The command that resumes the session, as words."""
+    choices: list[VersionChoice]
+    """If it went on in different ways, each of them. Then nothing was written: give a `stream`."""
+    paths: list[str]
+    """The files written or extended."""
+    set_aside: list[str]
+    """Where the harness's own transcript now is, if the version that was chosen took its place."""
+    forgotten: int
+    """How many lines were left out because they are forgotten."""
+    notes: list[str]
+    """What is worth knowing, though the session can resume."""
+    problems: list[Problem]
+    """What had to be passed over. With any, the session may not be whole."""
 
 
 class SealDraft(TypedDict):
@@ -1218,6 +1279,23 @@ class VerifyOptions(TypedDict, total=False):
 
     repair: bool
     """Mend what can be mended first."""
+
+
+class VersionChoice(TypedDict):
+    """One of the ways in which a session went on."""
+
+    stream: str
+    """The stream to give as `stream`."""
+    machine: str
+    """The machine that it went on at."""
+    is_here: bool
+    """Whether it is what the harness has here."""
+    lines: int
+    """How many lines it has after the last that all share."""
+    prompts: int
+    """How many of those are prompts."""
+    last_ts: str | None
+    """The time of its last line."""
 
 
 class Weighed(TypedDict):

@@ -1,4 +1,4 @@
-//! The arguments of `restore`.
+//! The arguments of `restore` and `resume`.
 
 use std::path::PathBuf;
 
@@ -6,14 +6,16 @@ use std::path::PathBuf;
 #[command(after_help = "\
 Examples:
   turn-record restore cc:session:0708a5fa > transcript.jsonl
-  turn-record restore 0708a5fa --to-harness")]
+  turn-record restore 0708a5fa --to-harness
+  turn-record restore --missing --dry-run")]
 pub struct Restore {
     /// The session's thread, or a unique prefix of it or of its id
-    pub thread: String,
+    #[arg(required_unless_present = "missing")]
+    pub thread: Option<String>,
     /// Write FILE, which must not exist
     #[arg(long, value_name = "FILE", conflicts_with = "to_harness")]
     pub output: Option<PathBuf>,
-    /// Put it back, with its subagents, where its harness looks for it
+    /// Put it where its harness looks for it, with all that it needs to resume
     #[arg(long)]
     pub to_harness: bool,
     /// With --to-harness, the folder to resume in
@@ -22,4 +24,33 @@ pub struct Restore {
     /// Take this version in place of the current one
     #[arg(long, value_name = "S")]
     pub stream: Option<String>,
+    /// Put back all of this machine's sessions that their harnesses have deleted
+    #[arg(long, conflicts_with_all = ["thread", "output", "cwd", "stream"])]
+    pub missing: bool,
+    /// With --missing, list the files and write none
+    #[arg(long, requires = "missing", conflicts_with = "thread")]
+    pub dry_run: bool,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  turn-record resume 0708a5fa
+  turn-record resume 0708a5fa --cwd ~/src/shop  the project lies elsewhere here
+  turn-record resume 0708a5fa -- --model opus   more arguments for the harness")]
+pub struct Resume {
+    /// The session's thread, or a unique prefix of it or of its id
+    pub thread: String,
+    /// Make the files ready, and print the command in place of running it, as --json does too
+    #[arg(long)]
+    pub print: bool,
+    /// The folder to resume in; it is remembered for that project
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// Go on with this version, if the session went on in two places
+    #[arg(long, value_name = "S")]
+    pub stream: Option<String>,
+    /// More arguments for the harness
+    #[arg(last = true)]
+    pub arguments: Vec<String>,
 }

@@ -10,6 +10,7 @@ pub mod maintain;
 pub mod oats;
 pub mod recall;
 pub mod restore;
+pub mod resume;
 pub mod secrets;
 pub mod sessions;
 pub mod show;

@@ -1,9 +1,10 @@
 //! A harness that a later release knows, and this one does not. Its sessions can be listed,
 //! restored and forgotten.
 
-use super::{Decode, Harness, Locate, Placement, Resume, Root, Ties, Trail};
+use super::{Decode, Gap, Harness, Links, Locate, Placement, Ready, Resume, Root, Ties, Trail};
 use crate::conversation::Events;
 use crate::json::View;
+use crate::{Json, object};
 
 pub struct Unknown;
 
@@ -47,6 +48,18 @@ impl Decode for Unknown {
 
 impl Resume for Unknown {
     fn place(&self, id: &str, _ts: &str, _folder: &str) -> Placement {
-        Placement { path: format!("{id}.jsonl"), resume: Vec::new() }
+        Placement { path: format!("{id}.jsonl") }
+    }
+
+    fn command(&self, _ready: &Ready<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn links(&self, _record: View<'_>) -> Links {
+        Links::default()
+    }
+
+    fn stand_in<'a>(&self, _gap: &'a Gap, _id: &'a str, _folder: &'a str) -> Json<'a> {
+        object! { "type" => "forgotten" }
     }
 }

@@ -204,7 +204,13 @@ impl Version {
         unknown.filter(|numbers| !numbers.is_empty()).filter_map(|numbers| self.line(numbers.end))
     }
 
-    fn line(&self, number: u64) -> Option<&Located> {
+    /// Whether a seal proves every one of its turns.
+    pub fn is_all_sealed(&self) -> bool {
+        self.standing.proved() >= self.turns.len() as u64
+    }
+
+    /// Its line with this number, which may be hidden.
+    pub fn line(&self, number: u64) -> Option<&Located> {
         let position = self.turns.partition_point(|turn| turn.number() < number);
         self.turns.get(position).filter(|turn| turn.number() == number)
     }
@@ -226,7 +232,7 @@ impl Version {
     }
 
     /// Whether it has every visible line of `other`, under the same number.
-    pub(super) fn continues(&self, other: &Self) -> bool {
+    pub fn continues(&self, other: &Self) -> bool {
         other.visible_lines().all(|line| {
             self.line(line.number()).is_some_and(|ours| ours.line == line.line && !ours.is_hidden)
         })

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::harness::{Session, belongs_to};
+use crate::harness::{Session, belongs_to, is_stand_in};
 use crate::trust::{Claim, Fork, Tombstones, line_key, thread_digest};
 use crate::turn::damage::{Evidence, Tail, surviving_ids};
 use crate::turn::journal::{Entry, Lines};
@@ -121,9 +121,11 @@ impl<'b> Barred<'b> {
         Ok(())
     }
 
-    /// Whether a line with this number and these bytes is barred.
+    /// Whether a line with this number and these bytes is barred. So is one that `restore` put
+    /// in the place of a forgotten line.
     pub fn has_line(&self, number: u64, bytes: &[u8]) -> bool {
-        (!self.lines.is_empty() && self.lines.contains(&Digest::of(bytes)))
+        is_stand_in(bytes)
+            || (!self.lines.is_empty() && self.lines.contains(&Digest::of(bytes)))
             || self.tombstones.bars_line((&self.session.thread, number), bytes, self.owner)
             || (self.tombstones.names_forks()
                 && self.tombstones.bars_copy(RawLine::new(bytes).text(), &self.fork))
@@ -274,7 +276,7 @@ pub fn compare(
             };
             held.lines += 1;
             let matches = if held.lines == line.number {
-                line.is(bytes)
+                line.is(bytes) || is_stand_in(bytes)
             } else {
                 let carried = held.ts.as_deref().unwrap_or(turn.ts());
                 follows_damage || barred.may_skip(stream.owner(), held.lines, carried, bytes)?

@@ -9,6 +9,7 @@
 //! | [`forget`] | which turns and damaged bytes a request to forget reaches |
 //! | [`sync`] | what two copies of a stream need from each other |
 //! | [`pending`] | which erasures other machines still owe, and which they ask of this one |
+//! | [`restore`] | which version goes back to a harness, where, and what stands in for forgotten lines |
 
 pub mod capture;
 
@@ -23,3 +24,5 @@ pub mod forget;
 pub mod sync;
 
 pub mod pending;
+
+pub mod restore;

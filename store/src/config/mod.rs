@@ -4,16 +4,17 @@ mod environment;
 mod key;
 mod trust;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::keys::SigningKey;
 use turnrecord_core::names::safe_spelling;
+use turnrecord_core::plan::restore::Folders;
 use turnrecord_core::trust::Policy;
 use turnrecord_core::trust::ignore::{self, Ignore};
-use turnrecord_core::{Owner, Result, StreamId, bail, error};
+use turnrecord_core::{Owner, Result, StreamId, TurnId, bail, error};
 
 pub use self::environment::{Environment, hostname};
 pub use self::key::generate_key;
@@ -42,6 +43,12 @@ pub struct Config {
     /// False where the key signs only tombstones and seals. Otherwise it signs every turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sign_turns: Option<bool>,
+    /// The working folders that `resume` was given, by the recorded ones.
+    #[serde(default, skip_serializing_if = "Folders::is_empty")]
+    pub(crate) resume_folders: Folders,
+    /// By thread, the last turns of the versions that the user chose not to go on with.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) declined_versions: BTreeMap<String, Vec<TurnId>>,
     /// Settings of other releases, which a rewrite keeps.
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,

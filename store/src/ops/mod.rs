@@ -52,6 +52,10 @@ pub mod ignore;
 
 pub mod accounts;
 
+pub mod resume;
+
+pub mod missing;
+
 pub mod repair;
 
 pub mod verify;

@@ -1,6 +1,7 @@
 //! What a walk of the harnesses' folders finds.
 
 use std::borrow::Cow;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,6 +27,13 @@ pub struct TranscriptFile {
 }
 
 impl TranscriptFile {
+    /// The transcript of `session` at `path`, as if that were a root of its own.
+    pub(crate) fn new(session: &Session, path: &Path, metadata: &Metadata) -> Self {
+        let (harness, id, path) = (session.harness, session.id.clone(), path.to_owned());
+        let folder = Arc::new(Folder { root: path.clone(), project: None, aliases: Vec::new() });
+        Self { harness, id, path, state: metadata.into(), id_by_name: None, folder }
+    }
+
     /// Its session.
     pub fn session(&self) -> Session {
         Session::new(self.harness, &self.id)
@@ -53,7 +61,7 @@ impl TranscriptFile {
         self.path.to_string_lossy()
     }
 
-    pub(super) fn is_compressed(&self) -> bool {
+    pub(crate) fn is_compressed(&self) -> bool {
         self.path.extension().is_some_and(|extension| extension == "zst")
     }
 }

@@ -33,6 +33,7 @@ mod log;
 
 pub use self::discover::{discover, discover_again, list_transcripts};
 pub use self::earlier_ids::keep_earlier_ids;
+pub use self::file::SourceFile;
 pub use self::listed::TranscriptFile;
 pub use self::log::Log;
 pub use self::marking::add_real_folders;

@@ -1,7 +1,7 @@
 //! Reads a transcript's finished lines, with the number and timestamp that each turn gets.
 
 use turnrecord_core::Result;
-use turnrecord_core::harness::Content;
+use turnrecord_core::harness::{Content, recorded_header};
 use turnrecord_core::plan::capture::Recheck;
 use turnrecord_core::turn::journal::Lines;
 use turnrecord_core::turn::line::{RawLine, is_complete};
@@ -28,6 +28,8 @@ pub struct Transcript<'p> {
     pub waits: bool,
     /// The furthest offset counted as progress.
     counted: u64,
+    /// The line that was last read as the record has it, if it is a header that `restore` changed.
+    header: Option<String>,
     progress: &'p Progress,
 }
 
@@ -62,7 +64,14 @@ impl TranscriptFile {
 impl<'p> Transcript<'p> {
     pub fn open(file: &TranscriptFile, progress: &'p Progress) -> Result<Self> {
         let reader = SourceFile::lines(&file.path, file.state.length())?;
-        Ok(Self { reader, place: Place::default(), waits: false, counted: 0, progress })
+        Ok(Self {
+            reader,
+            place: Place::default(),
+            waits: false,
+            counted: 0,
+            header: None,
+            progress,
+        })
     }
 
     pub fn rewind(&mut self) {
@@ -108,7 +117,7 @@ impl<'p> Transcript<'p> {
         if self.next_line()?.is_none() {
             return Ok(None);
         }
-        let bytes = self.reader.current().bytes;
+        let bytes = self.header.as_ref().map_or(self.reader.current().bytes, String::as_bytes);
         let line = RawLine::new(bytes);
         if let Some(stamp) = line.stamp() {
             self.place.ts = Some(stamp);
@@ -136,6 +145,7 @@ impl Lines for Transcript<'_> {
         if line.offset == 0 {
             place.first_hash = place.last_hash;
         }
-        Ok(Some(line.bytes))
+        self.header = recorded_header(line.bytes);
+        Ok(Some(self.header.as_ref().map_or(line.bytes, String::as_bytes)))
     }
 }

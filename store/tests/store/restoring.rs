@@ -1,6 +1,6 @@
 use std::fs;
 
-use turnrecord_core::{Code, Result};
+use turnrecord_core::Result;
 use turnrecord_store::{Destination, Restored};
 
 use crate::machine::{Machine, lines, progress, said, tree, write};
@@ -57,7 +57,8 @@ fn sessions_go_back_where_their_harness_looks_and_overwrite_nothing() {
     for (thread, folder) in [("cc:session:s", ".claude"), (uuid, ".codex"), ("pi:session:p", ".pi")]
     {
         let before = tree(&desk.path(folder));
-        assert_eq!(put_back(&desk, thread, None).unwrap_err().code(), Code::AlreadyExists);
+        let report = put_back(&desk, thread, None).unwrap();
+        assert_eq!((report.paths.len(), report.present.len()), (0, before.len()));
         fs::remove_dir_all(desk.path(folder)).unwrap();
         put_back(&desk, thread, None).unwrap();
         assert_eq!(tree(&desk.path(folder)), before);

@@ -1,7 +1,11 @@
 //! What Claude Code needs in order to go on with a session.
 
 use super::Claude;
-use crate::harness::{Placement, Resume};
+use crate::conversation::MAX_NAME;
+use crate::harness::resume::{name_in, or_null, parts_of};
+use crate::harness::{AnsweredCall, Gap, Links, Placement, Ready, Resume};
+use crate::json::{Document, View};
+use crate::{Json, object};
 
 /// Claude Code cuts a project folder's name here, and adds a hash of the whole path.
 const MAX_PROJECT_NAME: usize = 200;
@@ -14,10 +18,76 @@ impl Resume for Claude {
             [parent, workflow, name] => format!("{parent}/subagents/workflows/{workflow}/{name}"),
             _ => id.to_owned(),
         };
-        Placement {
-            path: format!("{}/{file}.jsonl", project_name(folder)),
-            resume: ["claude", "--resume", names[0]].map(str::to_owned).into(),
+        Placement { path: format!("{}/{file}.jsonl", project_name(folder)) }
+    }
+
+    fn command(&self, ready: &Ready<'_>) -> Vec<String> {
+        let id = ready.id.split('.').next().unwrap_or_default();
+        ["claude", "--resume", id].map(str::to_owned).into()
+    }
+
+    fn links(&self, record: View<'_>) -> Links {
+        let content = record.get("message").get("content");
+        let names = ["parentUuid", "logicalParentUuid", "leafUuid"].map(|key| record.get(key));
+        let calls = parts_of(content, "tool_use").filter_map(|call| name_in(call.get("id")));
+        let answered = parts_of(content, "tool_result").map(|result| result.get("tool_use_id"));
+        let agent = || name_in(record.get("agentId")).unwrap_or_default();
+        Links {
+            id: name_in(record.get("uuid")),
+            names: names.into_iter().filter_map(name_in).collect(),
+            agent: record.get("isSidechain").is_true().then(agent),
+            ordinal: None,
+            calls: calls.collect(),
+            answers: answered
+                .filter_map(name_in)
+                .map(|id| AnsweredCall { id, tool: None })
+                .collect(),
         }
+    }
+
+    fn stand_in<'a>(&self, gap: &'a Gap, id: &'a str, folder: &'a str) -> Json<'a> {
+        // Claude Code passes over a type that it does not know.
+        let Some(uuid) = gap.id.as_deref() else { return object! { "type" => "forgotten" } };
+        let mut record = object! {
+            "parentUuid" => or_null(gap.parent.as_deref()),
+            "isSidechain" => gap.agent.is_some(),
+            "agentId" => gap.agent.as_deref().filter(|agent| !agent.is_empty()),
+            "uuid" => uuid,
+            "timestamp" => gap.ts.as_str(),
+            "cwd" => folder,
+            "sessionId" => id,
+        };
+        if gap.calls.is_empty() {
+            // The user sees such a notice, and the model does not.
+            record.set("type", "system");
+            record.set("subtype", "informational");
+            record.set("level", "info");
+            record.set("content", "A line was forgotten here.");
+            return record;
+        }
+        let call = |call: &'a AnsweredCall| {
+            object! {
+                "type" => "tool_use", "id" => call.id.as_str(), "name" => "forgotten",
+                "input" => Json::Object(Vec::new()),
+            }
+        };
+        let message = object! {
+            "id" => uuid, "type" => "message", "role" => "assistant", "model" => "<synthetic>",
+            "content" => Json::from_iter(gap.calls.iter().map(call)), "stop_reason" => "tool_use",
+            "usage" => object! { "input_tokens" => 0, "output_tokens" => 0 },
+        };
+        record.set("type", "assistant");
+        record.set("message", message);
+        record
+    }
+
+    fn moved_to(&self, line: &str) -> Option<String> {
+        if !line.contains(r#""relocatedCwd""#) {
+            return None;
+        }
+        let document = Document::read(line, |_| true)?;
+        let folder = document.view().get("relocatedCwd").as_short_str(MAX_NAME)?;
+        (document.view().get("type").is("relocated") && !folder.is_empty()).then(|| folder.into())
     }
 }
 

@@ -1,21 +1,42 @@
-//! Gives a transcript back, byte for byte.
+//! Gives a transcript back: byte for byte, or to its harness with all that it needs to resume.
+
+mod subagents;
 
 mod transcript;
 
+mod recorded;
+
+mod local;
+
+mod members;
+
 mod placement;
+
+mod side_files;
+
+mod writing;
+
+mod steps;
+
+mod giving;
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use turnrecord_core::harness::Session;
-use turnrecord_core::{Code, Result, error};
+use turnrecord_core::{Result, error};
 
-use self::placement::Placement;
-pub use self::placement::subagents;
-use self::transcript::OpenVersion;
-pub use self::transcript::Restored;
+pub use self::members::Family;
+pub use self::placement::Placement;
+pub use self::recorded::Recorded;
+pub use self::steps::{Giving, Purpose};
+pub use self::subagents::subagents;
+use self::transcript::in_the_way;
+pub use self::transcript::{OpenVersion, Restored, versions_of};
+use crate::fs::Draft;
+use crate::ops::presence::Presence;
 use crate::progress::Progress;
-use crate::snapshot;
+use crate::snapshot::{self, Snapshot, select_version};
 use crate::store::Store;
 
 /// Where a restored transcript goes. No file is ever overwritten.
@@ -24,11 +45,17 @@ pub enum Destination<'d> {
     Writer(&'d mut (dyn Write + Send)),
     /// To a new file.
     File(PathBuf),
-    /// With its subagents, to where its harness looks for it.
+    /// To where its harness looks for it, with every file that it needs in order to resume.
     Harness {
         /// The working folder to resume in, in place of the recorded one.
         cwd: Option<PathBuf>,
     },
+}
+
+/// The session that a caller means by `name`.
+pub fn session_named(snapshot: &Snapshot<'_>, name: &str) -> Result<Session> {
+    let unknown = || error!(NotFound, "no captured session {name}");
+    Session::from_thread(&snapshot.resolve_thread(name)?).ok_or_else(unknown)
 }
 
 pub fn restore(
@@ -38,33 +65,40 @@ pub fn restore(
     progress: &Progress,
 ) -> Result<Restored> {
     // All is chosen and opened first. Once a byte is written, the read cannot start again.
-    let (mut version, children) = snapshot::read(store, progress, |snapshot| {
-        let unknown = || error!(NotFound, "no captured session {name}");
-        let session = Session::from_thread(&snapshot.resolve_thread(name)?).ok_or_else(unknown)?;
-        let children = match destination {
-            Destination::Harness { .. } => subagents(snapshot, &session)?,
-            _ => Vec::new(),
-        };
-        Ok((OpenVersion::open(snapshot, session, stream)?, children))
-    })?;
-    let cwd = match destination {
-        Destination::Writer(out) => return version.write(store, out, progress),
-        Destination::File(path) => return version.write_file(store, &path, progress),
-        Destination::Harness { cwd } => cwd,
+    let open = || {
+        snapshot::read(store, progress, |snapshot| {
+            let session = session_named(snapshot, name)?;
+            let versions = versions_of(snapshot, &session)?;
+            let version = select_version(&versions, &session.thread, stream)?;
+            let mut report =
+                Restored::of(snapshot, &session, (&versions, version), stream.is_some())?;
+            report.problems.splice(..0, snapshot.general_problems()?);
+            Ok((OpenVersion::open(snapshot, version)?, report))
+        })
     };
-    let placement = Placement::of(store, &mut version, cwd)?;
-    let (path, resume) = placement.place(&version.session)?;
-    let mut restored = version.write_file(store, &path, progress)?;
-    for child in children {
-        let (path, _) = placement.place(&child)?;
-        let mut version = snapshot::read(store, progress, |snapshot| {
-            OpenVersion::open(snapshot, child.clone(), None)
-        })?;
-        match version.write_file(store, &path, progress) {
-            Ok(subagent) => restored.add_subagent(subagent),
-            Err(error) if error.code() == Code::AlreadyExists => {}
-            Err(error) => return Err(error),
+    match destination {
+        Destination::Writer(out) => {
+            let (mut version, report) = open()?;
+            version.write(store, out, report, progress)
         }
+        Destination::File(path) => {
+            let (mut version, report) = open()?;
+            if path.symlink_metadata().is_ok() {
+                return Err(in_the_way(&path));
+            }
+            let mut draft = Draft::of(&path)?;
+            let report = version.write(store, &mut draft, report, progress)?;
+            draft.create()?;
+            Ok(Restored { paths: vec![path.display().to_string()], ..report })
+        }
+        // If this starts again, it finds the files that it has written and goes on from there.
+        Destination::Harness { cwd } => snapshot::read(store, progress, |snapshot| {
+            let family = Family::of(snapshot, &session_named(snapshot, name)?)?;
+            let local = Presence::find(store)?;
+            let giving = Giving { snapshot, local: &local, purpose: Purpose::Restore };
+            let mut report = giving.give(&family, stream, cwd.as_deref())?;
+            report.add_problems(snapshot.general_problems()?);
+            Ok(report)
+        }),
     }
-    Ok(Restored { cwd: Some(placement.cwd), resume: Some(resume), ..restored })
 }

@@ -1,100 +1,214 @@
-//! Where a harness looks for a session and its subagents.
+//! Which folder a conversation resumes in, and where its harness looks for its files.
 
-use std::collections::BTreeMap;
-use std::path::{Component, PathBuf};
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use turnrecord_core::harness::{Root, Session};
-use turnrecord_core::lineage::{owners, session_of, starting_with};
-use turnrecord_core::trust::ignore::Ignore;
-use turnrecord_core::{Result, bail};
+use memchr::memmem;
+use turnrecord_core::harness::{Harness, Session};
+use turnrecord_core::lineage::SessionFiles;
+use turnrecord_core::plan::restore::{Header, Name, name_of};
+use turnrecord_core::{Error, Result, error};
 
-use super::transcript::{OpenVersion, in_the_way};
-use crate::config::{Environment, Settings};
-use crate::fs::real_path;
+use super::local::LocalFile;
+use super::members::Family;
+use super::recorded::Recorded;
+use crate::fs::{At as _, files_in, folder_of, real_path};
+use crate::ops::presence::Presence;
 use crate::snapshot::Snapshot;
-use crate::sources::{TranscriptRoot, discover};
-use crate::store::Store;
 
-/// An id that a stream's name cannot hold is spelt with its first 64 bytes, so this many are the
-/// same in a session's name and its subagents'.
-const SHARED_START: usize = 32;
-
-/// What decides the paths of one session's files.
-pub struct Placement {
-    root: PathBuf,
-    begun: String,
-    pub cwd: String,
+/// What decides the paths of one conversation's files.
+pub struct Placement<'p> {
+    snapshot: &'p Snapshot<'p>,
+    local: &'p Presence,
+    /// The working folder that its lines give.
+    pub recorded: Option<String>,
+    /// The one that it resumes in.
+    pub folder: Option<String>,
+    /// The folder that its files' names start from: its project's, or else the harness's root.
+    home: PathBuf,
+    /// Whether that is where the harness looks when it is started in `folder`.
+    is_usual_home: bool,
+    /// Whether a copy counts only if the harness finds it from `folder`.
+    is_strict: bool,
 }
 
-impl Placement {
-    /// For `version`, to be resumed in `folder` or else where it worked.
-    pub fn of(store: &Store, version: &mut OpenVersion, folder: Option<PathBuf>) -> Result<Self> {
-        let environment = store.settings.environment();
-        let (begun, recorded) = version.beginning()?;
-        let (session, root) = (&version.session, harness_root(environment, &version.session)?);
-        let cwd = match (folder, recorded) {
-            (Some(folder), _) => real_path(&environment.resolve(folder)).display().to_string(),
-            (None, Some(recorded)) => {
-                check_harness_lacks(&store.settings, session, root.clone())?;
-                recorded
-            }
-            (None, None) => {
-                bail!(Missing, "{} records no working folder: give one with --cwd", session.thread)
-            }
-        };
-        Ok(Self { root, begun, cwd })
-    }
-
-    /// The path of `session`, and the command that resumes it.
-    pub fn place(&self, session: &Session) -> Result<(PathBuf, Vec<String>)> {
-        let placed = session.harness.place(&session.id, &self.begun, &self.cwd);
-        // The id comes from the record, which may have been synced from anywhere.
-        let path = PathBuf::from(placed.path);
-        if session.id.contains('/')
-            || !path.components().all(|part| matches!(part, Component::Normal(_)))
+impl<'p> Placement<'p> {
+    /// For `family`, whose live transcript has `recorded`. `cwd` is the folder that the user names.
+    /// Unless that or `must_resume` is given, a copy in any folder that capture reads will do.
+    pub fn of(
+        (snapshot, local): (&'p Snapshot<'p>, &'p Presence),
+        (family, recorded): (&Family, &Recorded),
+        cwd: Option<&Path>,
+        must_resume: bool,
+    ) -> Result<Self> {
+        let (settings, live) = (&snapshot.store.settings, &family.live);
+        let mut own_folder = recorded.folder.clone();
+        // The lines that named it may be forgotten, and still be in the harness's file.
+        if let (None, [path, ..]) = (&own_folder, local.listed(live))
+            && let Some(file) = LocalFile::at(live, path)?
         {
-            bail!(InvalidName, "{} cannot be a file's name; use --output", session.thread);
+            own_folder = file.0.working_folder(snapshot.progress)?;
         }
-        Ok((self.root.join(path), placed.resume))
+        let chosen = match (cwd, &own_folder) {
+            (Some(cwd), _) => Some(settings.environment().resolve(cwd.to_owned())),
+            (None, Some(own)) => {
+                let remembered = settings.config()?.resume_folders.chosen_for(own);
+                remembered.map(PathBuf::from).filter(|folder| folder.is_dir())
+            }
+            (None, None) => None,
+        };
+        let is_strict = must_resume || chosen.is_some();
+        let folder = chosen.map(|it| real_path(&it).display().to_string()).or(own_folder.clone());
+        let working_folder = Path::new(folder.as_deref().unwrap_or("/"));
+        let root = settings.environment().writing_root(live.harness, working_folder)?;
+        let mut placement = Self {
+            snapshot,
+            local,
+            recorded: own_folder,
+            folder,
+            home: root.path,
+            is_usual_home: true,
+            is_strict,
+        };
+        if live.harness.has_project_folders() && !root.is_flat {
+            let project = placement.project(live, recorded)?;
+            placement.home.push(project.ok_or_else(|| no_folder(live))?);
+        }
+        // Its subagents belong beside it, wherever that is.
+        let (path, found) = placement.find(live, &family.head.id, &recorded.begun)?;
+        if let (Some(file), Ok(rest)) = (found, path.strip_prefix(&placement.home))
+            && live.harness.has_project_folders()
+            && let Some(home) = file.path().ancestors().nth(rest.components().count())
+        {
+            placement.is_usual_home = placement.home == home;
+            placement.home = home.to_owned();
+        }
+        Ok(placement)
     }
-}
 
-fn harness_root(environment: &Environment, session: &Session) -> Result<PathBuf> {
-    for root in session.harness.roots().iter().filter(|root| !matches!(root, Root::Pattern { .. }))
-    {
-        if let Some(folder) = environment.folders_of(*root)?.pop() {
-            return Ok(folder);
+    /// The name of the harness's folder for the project that `live` resumes in.
+    fn project(&self, live: &Session, recorded: &Recorded) -> Result<Option<String>> {
+        let kept = self.kept_name(live, true)?.filter(|_| !self.is_strict);
+        let kept = match (kept, &self.folder) {
+            (None, None) => self.kept_name(live, false)?,
+            (kept, _) => kept,
+        };
+        let project =
+            |kept| Ok::<_, Error>(self.name(live, &live.id, &recorded.begun, kept)?.project);
+        match kept.as_deref().map(|kept| project(Some(kept))).transpose()?.flatten() {
+            None if self.folder.is_some() => project(None),
+            found => Ok(found),
         }
     }
-    bail!(InvalidConfig, "{} has no folder for sessions here", session.harness.program())
-}
 
-/// A harness may have the session under another name than the one we would give it, or in a
-/// registered folder.
-fn check_harness_lacks(settings: &Settings, session: &Session, path: PathBuf) -> Result<()> {
-    let source = session.harness.source();
-    let usual = TranscriptRoot { source: source.to_owned(), path };
-    let mut roots = settings.registered_roots().after(vec![usual]).roots;
-    roots.retain(|root| root.source == source);
-    let found = discover(settings.environment(), &roots, &Ignore::new(Vec::new(), "")?)?;
-    match found.files.iter().find(|file| file.id == session.id) {
-        Some(file) => Err(in_the_way(&file.path)),
-        None => Ok(()),
+    /// The name that the transcript of `session` had on this machine or, unless `is_own`, on any.
+    fn kept_name(&self, session: &Session, is_own: bool) -> Result<Option<String>> {
+        let policy = self.snapshot.tombstones()?.policy();
+        let turns = self.snapshot.kept_files()?.turns.get(&session.thread).into_iter().flatten();
+        Ok(SessionFiles::of(turns.filter(|turn| !is_own || policy.owns(&turn.stream))).name)
     }
-}
 
-/// The sessions that `parent` started.
-pub fn subagents(snapshot: &Snapshot<'_>, parent: &Session) -> Result<Vec<Session>> {
-    let (streams, mut children) = (&snapshot.catalog.journals, BTreeMap::new());
-    let start: String = parent.stream_source.chars().take(SHARED_START).collect();
-    for owner in owners(streams) {
-        for stream in starting_with(streams, &format!("{owner}~{start}")) {
-            if let Some(child) = session_of(snapshot, stream)?
-                && child.parent().is_some_and(|its| its.thread == parent.thread)
-            {
-                children.insert(child.thread.clone(), child);
+    fn name(
+        &self,
+        session: &Session,
+        conversation: &str,
+        begun: &str,
+        kept: Option<&str>,
+    ) -> Result<Name> {
+        name_of(session, conversation, (begun, self.folder.as_deref().unwrap_or_default()), kept)
+    }
+
+    /// Where the transcript of `session` goes, and the harness's own copy if it has one.
+    pub fn find(
+        &self,
+        session: &Session,
+        conversation: &str,
+        begun: &str,
+    ) -> Result<(PathBuf, Option<LocalFile>)> {
+        let kept = self.kept_name(session, true)?.or(self.kept_name(session, false)?);
+        let path = self.home.join(self.name(session, conversation, begun, kept.as_deref())?.rest);
+        // Codex finds a thread by its id anywhere in its own folder, which is the one above its root.
+        let within =
+            if session.harness.has_project_folders() { &self.home } else { folder_of(&self.home) };
+        let mut copies = self.local.listed(session).iter();
+        let seen = copies.clone().find(|copy| copy.starts_with(within));
+        let other = seen.or_else(|| copies.next().filter(|_| !self.is_strict));
+        let found = match (LocalFile::at(session, &path)?, other) {
+            (None, Some(other)) => LocalFile::at(session, other)?,
+            (found, _) => found,
+        };
+        Ok((path, found))
+    }
+
+    /// The command that resumes `family`, whose live transcript is at `path`, with any remark on it.
+    pub fn command(&self, family: &Family, path: &Path) -> Result<(Vec<String>, Option<String>)> {
+        let mut first_line = String::new();
+        if let Some(file) = LocalFile::at(&family.live, path)? {
+            file.read_while(|line, _| {
+                line.clone_into(&mut first_line);
+                false
+            })?;
+        }
+        let (id, folder) = (&family.head.id, self.folder.as_deref().unwrap_or_default());
+        let is_listed = self.is_usual_home && folder_of(path) == self.home;
+        let header = Header::new(family.live.harness, &first_line);
+        Ok(header.command(id, &path.to_string_lossy(), folder, is_listed))
+    }
+
+    /// The fault that it is if the harness's own index has an `earlier` transcript of the
+    /// conversation and not the `live` one. It would resume what was since undone.
+    pub fn stale_index(
+        &self,
+        harness: &dyn Harness,
+        live: &Path,
+        earlier: &[&Path],
+    ) -> Result<Option<Error>> {
+        if earlier.is_empty() {
+            return Ok(None);
+        }
+        let (mut files, mut has_earlier) = (Vec::new(), false);
+        for path in files_in(folder_of(&self.home))? {
+            if harness.notes_live_transcripts_in(&name_at(&path)) {
+                let bytes = fs::read(&path).if_found(&path)?.unwrap_or_default();
+                let has = |transcript: &Path| {
+                    memmem::find(&bytes, name_at(transcript).trim_end_matches(".zst").as_bytes())
+                        .is_some()
+                };
+                if has(live) {
+                    return Ok(None);
+                }
+                has_earlier |= earlier.iter().any(|path| has(path));
+                files.push(path.display().to_string());
             }
         }
+        Ok(has_earlier.then(|| {
+            let (program, files) = (harness.program(), files.join(", "));
+            error!(
+                Diverged,
+                "the session was reverted elsewhere, and {program} would resume what was undone. Quit \
+                 {program} and move its index away, which it then builds anew from the transcripts: {files}"
+            )
+        }))
     }
-    Ok(children.into_values().collect())
+
+    /// Why `session` cannot be resumed in the working folder, if it cannot.
+    pub fn folder_fault(&self, session: &Session) -> Option<Error> {
+        match &self.folder {
+            None => Some(no_folder(session)),
+            Some(folder) if Path::new(folder).is_absolute() && Path::new(folder).is_dir() => None,
+            Some(folder) => Some(error!(
+                NotFound,
+                "the working folder {folder} is not on this machine: name one with --cwd"
+            )),
+        }
+    }
+}
+
+fn name_at(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn no_folder(session: &Session) -> Error {
+    error!(Missing, "{} records no working folder: give one with --cwd", session.thread)
 }

@@ -1,19 +1,20 @@
 //! Writes one version of a session as the transcript that it was.
 
 use std::io::Write;
+use std::ops::RangeBounds;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use turnrecord_core::harness::{Content, Session};
-use turnrecord_core::lineage::Located;
+use turnrecord_core::harness::Session;
+use turnrecord_core::lineage::{Located, Version, Versions};
 use turnrecord_core::turn::journal::interior_damage;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Error, Json, Problem, Result, StreamId, error, set_aside};
 
-use crate::fs::{At as _, Draft};
+use crate::fs::At as _;
 use crate::progress::Progress;
-use crate::snapshot::{HeldJournals, Snapshot, select_version};
+use crate::snapshot::{HeldJournals, Snapshot};
 use crate::store::Store;
 
 /// What was restored.
@@ -29,8 +30,12 @@ pub struct Restored {
     pub lines: u64,
     /// How many were left out because they are forgotten.
     pub forgotten: u64,
-    /// The files written, the session's own first.
+    /// The files written or extended, the session's own first.
     pub paths: Vec<String>,
+    /// The files that its harness already had.
+    pub present: Vec<String>,
+    /// Where the harness's own transcript now is, if the version that was chosen took its place.
+    pub set_aside: Vec<String>,
     /// Where to run `resume`.
     pub cwd: Option<String>,
     /// The command that resumes the session, as words.
@@ -41,41 +46,27 @@ pub struct Restored {
     pub problems: Vec<Problem>,
 }
 
-impl Restored {
-    pub(super) fn add_subagent(&mut self, subagent: Self) {
-        self.forgotten += subagent.forgotten;
-        self.paths.extend(subagent.paths);
-        for problem in subagent.problems {
-            if !self.problems.contains(&problem) {
-                self.problems.push(problem);
-            }
-        }
-    }
-}
-
 /// A version whose journals are open.
 pub struct OpenVersion {
-    pub session: Session,
     lines: Vec<Located>,
     journals: HeldJournals,
-    /// The report, as it stands before anything is written.
-    report: Restored,
 }
 
-impl OpenVersion {
-    /// Opens the version of `session` called `stream`, or else its current one.
-    pub fn open(snapshot: &Snapshot<'_>, session: Session, stream: Option<&str>) -> Result<Self> {
-        let left_out = [snapshot.left_out_of(&session), snapshot.gone_of(&session)?].concat();
-        let Some(versions) = snapshot.versions(&session)? else {
-            let unknown = || error!(NotFound, "no captured session {}", session.thread);
-            return Err(left_out.first().map_or_else(unknown, Problem::to_error));
-        };
-        let version = select_version(&versions, &session.thread, stream)?;
-        let (mut problems, mut notes) = (snapshot.general_problems()?, Vec::new());
-        if stream.is_some() {
+impl Restored {
+    /// The report on `version` of `session`, as it stands before anything is written. `is_named`
+    /// says that the caller chose the version, so that what is wrong with others does not matter.
+    pub(super) fn of(
+        snapshot: &Snapshot<'_>,
+        session: &Session,
+        (versions, version): (&Versions, &Version),
+        is_named: bool,
+    ) -> Result<Self> {
+        let (mut problems, mut notes) = (Vec::new(), Vec::new());
+        if is_named {
             problems.extend(version.problems.clone());
         } else {
-            problems.extend(versions.problems().into_iter().chain(left_out));
+            problems
+                .extend(versions.problems().into_iter().chain(out_of_sight(snapshot, session)?));
             if let Some((own, last_own)) = versions.continued_from() {
                 let (theirs, own) = (version.stream(), own.stream());
                 notes.push(format!("after line {last_own} this is {theirs}, another machine's continuation of {own}"));
@@ -87,45 +78,74 @@ impl OpenVersion {
                 version.stream()
             ));
         }
-        let lines: Vec<_> = version.visible_lines().cloned().collect();
-        let report = Restored {
+        Ok(Self {
             thread: session.thread.clone(),
             stream: version.stream().clone(),
             other_versions: versions.others(version),
             lines: 0,
             forgotten: version.forgotten,
             paths: Vec::new(),
+            present: Vec::new(),
+            set_aside: Vec::new(),
             cwd: None,
             resume: None,
             notes,
             problems,
-        };
-        Ok(Self { session, journals: snapshot.hold(&lines)?, lines, report })
+        })
     }
 
-    /// The `ts` of its first line, and the first working folder that it records.
-    pub fn beginning(&mut self) -> Result<(String, Option<String>)> {
-        let mut begun = None;
-        for line in &self.lines {
-            let turn = self.journals.load(line)?;
-            let begun = begun.get_or_insert_with(|| turn.ts().to_owned());
-            if let Some(folder) = Content::of(turn.json()).working_folder() {
-                return Ok((begun.clone(), Some(folder.to_owned())));
+    pub(crate) fn add_problems(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        for problem in problems {
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
             }
         }
-        Ok((begun.unwrap_or_default(), None))
+    }
+}
+
+/// The streams of `session` that cannot be read, or have gone.
+fn out_of_sight(snapshot: &Snapshot<'_>, session: &Session) -> Result<Vec<Problem>> {
+    Ok([snapshot.left_out_of(session), snapshot.gone_of(session)?].concat())
+}
+
+/// The versions of `session`, which must have some.
+pub fn versions_of(snapshot: &Snapshot<'_>, session: &Session) -> Result<Versions> {
+    if let Some(versions) = snapshot.versions(session)? {
+        return Ok(versions);
+    }
+    let unknown = || error!(NotFound, "no captured session {}", session.thread);
+    Err(out_of_sight(snapshot, session)?.first().map_or_else(unknown, Problem::to_error))
+}
+
+/// A line of a transcript, as the record has it.
+pub struct RecordedLine<'l> {
+    pub number: u64,
+    pub ts: &'l str,
+    pub bytes: &'l [u8],
+}
+
+impl OpenVersion {
+    pub fn open(snapshot: &Snapshot<'_>, version: &Version) -> Result<Self> {
+        let lines: Vec<_> = version.visible_lines().cloned().collect();
+        Ok(Self { journals: snapshot.hold(&lines)?, lines })
     }
 
-    pub fn write(
+    /// Leaves out all but the lines with these `numbers`.
+    pub fn only(mut self, numbers: impl RangeBounds<u64>) -> Self {
+        self.lines.retain(|line| numbers.contains(&line.number()));
+        self
+    }
+
+    /// Shows `visit` each visible line. One whose exact bytes are lost goes to `problems` instead.
+    pub fn each_line(
         &mut self,
         store: &Store,
-        out: &mut dyn Write,
         progress: &Progress,
-    ) -> Result<Restored> {
-        let mut report = self.report.clone();
-        progress.begin("restore", self.lines.len() as u64);
+        problems: &mut Vec<Problem>,
+        mut visit: impl FnMut(RecordedLine<'_>) -> Result<()>,
+    ) -> Result<()> {
         for located in &self.lines {
-            progress.advance(1)?;
+            progress.check()?;
             let turn = Json::parse_bytes(self.journals.line_of(located)?).unwrap_or_default();
             // The turn was checked when the version was read, so the line's digest is proof enough.
             let Some(line) = SessionLine::of(&turn)
@@ -139,35 +159,37 @@ impl OpenVersion {
                     let about_line =
                         |error: Error| error.about(format_args!("line {}", line.number));
                     let read = store.storage.get_object(object).map_err(about_line);
-                    let Some(bytes) = set_aside(read, &located.stream, &mut report.problems)?
-                    else {
-                        continue;
-                    };
+                    let Some(bytes) = set_aside(read, &located.stream, problems)? else { continue };
                     exact = bytes;
                     &exact
                 }
                 None => line.text.as_bytes(),
             };
-            out.write_all(bytes).and_then(|()| out.write_all(b"\n")).at(Path::new("output"))?;
-            report.lines += 1;
+            let ts = turn["ts"].as_str().unwrap_or_default();
+            visit(RecordedLine { number: line.number, ts, bytes })?;
         }
-        Ok(report)
+        Ok(())
     }
 
-    pub fn write_file(
+    /// Writes the lines as they were recorded, and completes `report`.
+    pub fn write(
         &mut self,
         store: &Store,
-        path: &Path,
+        out: &mut dyn Write,
+        mut report: Restored,
         progress: &Progress,
     ) -> Result<Restored> {
-        if path.symlink_metadata().is_ok() {
-            return Err(in_the_way(path));
-        }
-        let mut draft = Draft::of(path)?;
-        let restored = self.write(store, &mut draft, progress)?;
-        draft.create()?;
-        Ok(Restored { paths: vec![path.display().to_string()], ..restored })
+        progress.begin("restore", self.lines.len() as u64);
+        self.each_line(store, progress, &mut report.problems, |line| {
+            report.lines += 1;
+            write_line(out, line.bytes).and_then(|()| progress.advance(1))
+        })?;
+        Ok(report)
     }
+}
+
+pub fn write_line(out: &mut dyn Write, bytes: &[u8]) -> Result<()> {
+    out.write_all(bytes).and_then(|()| out.write_all(b"\n")).at(Path::new("output"))
 }
 
 pub fn in_the_way(path: &Path) -> Error {

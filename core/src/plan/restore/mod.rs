@@ -1,0 +1,24 @@
+//! Gives a session back to its harness, so that it resumes.
+//!
+//! - [`candidates`] are the versions that a user may want to go on with, and [`check_trust`] says
+//!   whether an agent may be given one.
+//! - [`Folders`] says which working folder that happens in, and [`name_of`] where each file goes.
+//! - [`compare`] tells how a file that the harness already has stands to a version.
+//! - A [`Survey`] of the remaining lines gives a stand-in for each forgotten one, since a harness
+//!   loses all that comes before a broken link.
+
+mod place;
+
+mod local;
+
+mod choice;
+
+mod bridge;
+
+mod header;
+
+pub use bridge::Survey;
+pub use choice::{candidates, check_trust, distrust, first_difference};
+pub use header::{BaseLength, Header, check_id};
+pub use local::{Comparison, Held, compare, line_count};
+pub use place::{Folders, Name, name_of};

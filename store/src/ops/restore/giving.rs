@@ -1,0 +1,194 @@
+//! Gives a conversation back to its harness. All is decided before any file is written.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use turnrecord_core::harness::Session;
+use turnrecord_core::lineage::Versions;
+use turnrecord_core::plan::restore::{BaseLength, Header, check_id, distrust};
+use turnrecord_core::{Code, Problem, Result, StreamId, bail, set_aside};
+
+use super::local::LocalFile;
+use super::members::{Family, Member, Part};
+use super::placement::Placement;
+use super::recorded::Recorded;
+use super::side_files;
+use super::steps::{Giving, Planned, Purpose, Step};
+use super::transcript::{Restored, versions_of};
+use super::writing::Bridged;
+use crate::snapshot::select_version;
+
+impl Giving<'_> {
+    /// Gives `family` back, to resume in `cwd`. `stream` names a version of one of its transcripts.
+    pub fn give(
+        &self,
+        family: &Family,
+        stream: Option<&str>,
+        cwd: Option<&Path>,
+    ) -> Result<Restored> {
+        let (snapshot, live) = (self.snapshot, &family.live);
+        let mut all_versions = HashMap::from([(&live.thread, versions_of(snapshot, live)?)]);
+        for Member { session, .. } in family.members.iter().filter(|it| it.part != Part::Live) {
+            all_versions.extend(snapshot.versions(session)?.map(|it| (&session.thread, it)));
+        }
+        let name = stream.map(str::parse::<StreamId>).transpose()?;
+        let named = |versions| Versions::named(versions, name.as_ref()?);
+        let versions = &all_versions[&live.thread];
+        if !all_versions.values().any(|versions| named(versions).is_some()) {
+            select_version(versions, &live.thread, stream)?;
+        }
+        let version = named(versions).map_or_else(|| self.usual_version(versions), Ok)?;
+        if version.visible_lines().next().is_none() && version.problems.is_empty() {
+            bail!(Forgotten, "every line of {} is forgotten", live.thread);
+        }
+        let is_named = !std::ptr::eq(version, versions.current());
+        let mut report = Restored::of(snapshot, live, (versions, version), is_named)?;
+        (report.thread, report.forgotten) = (family.head.thread.clone(), 0);
+        let is_resume = matches!(self.purpose, Purpose::Resume);
+        let recorded = Recorded::of(snapshot, live, version)?;
+        let placement = Placement::of((snapshot, self.local), (family, &recorded), cwd, is_resume)?;
+        match (placement.folder_fault(live), self.purpose) {
+            (Some(fault), Purpose::Resume) => return Err(fault),
+            (Some(fault), Purpose::Restore) => report.notes.push(fault.to_string()),
+            _ => {}
+        }
+        check_id(&family.head)?;
+
+        let mut plan = Vec::new();
+        for member in &family.members {
+            let chosen = match all_versions.get(&member.session.thread) {
+                Some(versions) => Some((
+                    versions,
+                    named(versions).map_or_else(|| self.usual_version(versions), Ok)?,
+                )),
+                None => None,
+            };
+            let planned = self.plan(member, chosen, &placement, &mut report);
+            plan.extend(tolerate(planned, member, &mut report)?.flatten());
+        }
+        let mut paths = HashMap::new();
+        for planned in &plan {
+            let outcome = self.carry_out(planned, &placement, &paths, &mut report);
+            if tolerate(outcome, planned.member, &mut report)?.is_some() {
+                paths.insert(planned.member.session.thread.as_str(), planned.path.as_path());
+                self.give_side_files(planned, &mut report)?;
+            }
+        }
+        report.add_problems(snapshot.kept_files()?.problems.clone());
+        if let Some(path) = paths.get(live.thread.as_str()) {
+            let shown = path.display().to_string();
+            report.paths.sort_by_key(|written| *written != shown);
+            report.present.sort_by_key(|present| *present != shown);
+            let earlier = plan.iter().filter(|it| {
+                it.member.part != Part::Live && it.member.conversation == family.head.id
+            });
+            let earlier = Vec::from_iter(earlier.map(|it| it.path.as_path()));
+            let stale = placement.stale_index(live.harness, path, &earlier)?;
+            report.problems.extend(stale.map(|fault| Problem::new(&family.head.thread, &fault)));
+            let (command, remark) = placement.command(family, path)?;
+            report
+                .notes
+                .extend(remark.filter(|_| !matches!(self.purpose, Purpose::Missing { .. })));
+            report.resume = Some(command);
+        }
+        Ok(Restored { cwd: placement.folder, ..report })
+    }
+
+    /// `paths` has the transcripts that are already in place, by thread.
+    fn carry_out(
+        &self,
+        Planned { member, version, start, path, step }: &Planned<'_>,
+        placement: &Placement<'_>,
+        paths: &HashMap<&str, &Path>,
+        report: &mut Restored,
+    ) -> Result<()> {
+        let shown = path.display().to_string();
+        if matches!(step, Step::Keep) {
+            report.present.push(shown);
+            return Ok(());
+        }
+        if self.is_dry_run() {
+            report.paths.push(shown);
+            return Ok(());
+        }
+        let own_folder = start.folder.as_ref().filter(|_| member.part != Part::Live);
+        let folder = own_folder.or(placement.folder.as_ref()).map_or("", String::as_str);
+        let header =
+            Header::new(member.session.harness, start.header.as_deref().unwrap_or_default());
+        let base = member.base.as_deref().and_then(|base| paths.get(base));
+        let header = header.changed(folder, base_bytes(&member.session, &header, base.copied())?);
+        let (snapshot, problems) = (self.snapshot, Vec::new());
+        let mut bridged = Bridged { snapshot, member, version, folder, header, lines: 0, problems };
+        let outcome = match step {
+            Step::Extend(file, lines) => bridged.extend(file, *lines).map(|()| None),
+            Step::Displace(file) => bridged.create(path, Some(file)),
+            Step::Create | Step::Keep => bridged.create(path, None),
+        };
+        match outcome {
+            // Two conversations that are put back at once may share a base.
+            Err(error)
+                if error.code() == Code::AlreadyExists
+                    && matches!(self.purpose, Purpose::Missing { .. }) =>
+            {
+                return Ok(());
+            }
+            outcome => report.set_aside.extend(outcome?.map(|path| path.display().to_string())),
+        }
+        report.paths.push(shown);
+        report.lines += if member.part == Part::Live { bridged.lines } else { 0 };
+        report.forgotten += version.forgotten;
+        report.add_problems(bridged.problems);
+        Ok(())
+    }
+
+    fn give_side_files(&self, planned: &Planned<'_>, report: &mut Restored) -> Result<()> {
+        let snapshot = self.snapshot;
+        for (path, file) in side_files::placed(snapshot, &planned.member.session, &planned.path)? {
+            let shown = path.display().to_string();
+            if path.symlink_metadata().is_ok() {
+                report.present.push(shown);
+            } else if !matches!(self.purpose, Purpose::Restore)
+                && !side_files::is_vouched_for(snapshot, &file.turn)?
+            {
+                report.notes.push(format!(
+                    "left out {}: {}",
+                    file.path,
+                    distrust(snapshot, &file.turn.stream)?
+                ));
+            } else if self.is_dry_run()
+                || set_aside(
+                    side_files::write(snapshot, &file, &path),
+                    &shown,
+                    &mut report.problems,
+                )? == Some(true)
+            {
+                report.paths.push(shown);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_dry_run(&self) -> bool {
+        matches!(self.purpose, Purpose::Missing { is_dry_run: true, .. })
+    }
+}
+
+/// A failure ends the call only if the conversation cannot resume without `member`.
+fn tolerate<T>(outcome: Result<T>, member: &Member, report: &mut Restored) -> Result<Option<T>> {
+    match member.part {
+        Part::Beside => set_aside(outcome, &member.session.thread, &mut report.problems),
+        Part::Live | Part::Needed => outcome.map(Some),
+    }
+}
+
+/// How many bytes of the file `base` the transcript that has `header` takes over.
+fn base_bytes(session: &Session, header: &Header<'_>, base: Option<&Path>) -> Result<Option<u64>> {
+    let (Some(end), Some(base)) = (header.base_end(), base) else { return Ok(None) };
+    let Some(file) = LocalFile::at(session, base)? else { return Ok(None) };
+    let mut length = BaseLength::new(session.harness, end);
+    file.read_while(|line, end| {
+        length.add(line, end);
+        length.bytes.is_none()
+    })?;
+    Ok(length.bytes)
+}

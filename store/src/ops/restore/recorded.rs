@@ -1,0 +1,54 @@
+//! What a version's lines say of where its transcript belongs.
+
+use turnrecord_core::Result;
+use turnrecord_core::harness::{Content, Session};
+use turnrecord_core::lineage::Version;
+use turnrecord_core::turn::line::RawLine;
+
+use super::transcript::OpenVersion;
+use crate::snapshot::Snapshot;
+
+/// When and where a session worked.
+#[derive(Default)]
+pub struct Recorded {
+    /// The `ts` of its first line.
+    pub begun: String,
+    /// The folder that it was last moved to, or else the first that it names.
+    pub folder: Option<String>,
+    /// Its first line, unless that is forgotten.
+    pub header: Option<String>,
+}
+
+impl Recorded {
+    pub fn of(snapshot: &Snapshot<'_>, session: &Session, version: &Version) -> Result<Self> {
+        Self::read(snapshot, session, OpenVersion::open(snapshot, version)?)
+    }
+
+    /// As [`Self::of`], from only the first line that remains.
+    pub fn of_start(snapshot: &Snapshot<'_>, session: &Session, version: &Version) -> Result<Self> {
+        let first = version.visible_lines().next().map_or(0, |line| line.number());
+        Self::read(snapshot, session, OpenVersion::open(snapshot, version)?.only(..=first))
+    }
+
+    fn read(snapshot: &Snapshot<'_>, session: &Session, mut lines: OpenVersion) -> Result<Self> {
+        let mut recorded = Self::default();
+        // What cannot be read is reported when the lines are written.
+        lines.each_line(snapshot.store, snapshot.progress, &mut Vec::new(), |line| {
+            let raw = RawLine::new(line.bytes);
+            if recorded.begun.is_empty() {
+                line.ts.clone_into(&mut recorded.begun);
+            }
+            if line.number == 1 {
+                recorded.header = Some(raw.text().to_owned());
+            }
+            if let Some(folder) = session.harness.moved_to(raw.text()) {
+                recorded.folder = Some(folder);
+            } else if recorded.folder.is_none() {
+                let content = Content::of_line(session.harness, raw.text());
+                recorded.folder = content.working_folder().map(str::to_owned);
+            }
+            Ok(())
+        })?;
+        Ok(recorded)
+    }
+}
