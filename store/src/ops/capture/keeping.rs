@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use turnrecord_core::harness::{Content, FILES_SOURCE, Kept, Session, SideFile};
 use turnrecord_core::lineage::FileTurn;
 use turnrecord_core::plan::files::{self, name_to_keep, stamp_for};
+use turnrecord_core::plan::restore::name_of;
 use turnrecord_core::turn::{self, Prepared};
 use turnrecord_core::{Json, ObjectRef, Result, bail, time};
 
@@ -57,13 +58,11 @@ impl<'k> Keeper<'k> {
         let begun = session.harness.time_in_header(header);
         let ties = Content::of_line(session.harness, header).ties(&session.id, 1);
         let begun = begun.as_deref().unwrap_or(first.ts);
-        let placed = match ties.and_then(|ties| ties.continues) {
-            Some(conversation) => {
-                let first = session.harness.place(&conversation, begun, "").path;
-                format!("{}_{}.jsonl", first.trim_end_matches(".jsonl"), session.id)
-            }
-            None => session.harness.place(&session.id, begun, "").path,
-        };
+        let conversation =
+            ties.and_then(|ties| ties.continues).unwrap_or_else(|| session.id.clone());
+        // An id that cannot be a file's name gives none.
+        let placed = name_of(&session, &conversation, (begun, ""), None);
+        let placed = placed.map(|name| name.rest).unwrap_or_default();
         let Some(path) = file.below_root() else { return Ok(()) };
         // Nearly always they give it, and the record need not be read.
         if name_to_keep(&session, (path, &placed), &[]).is_some()

@@ -11,7 +11,7 @@ use crate::snapshot::Snapshot;
 /// When and where a session worked.
 #[derive(Default)]
 pub struct Recorded {
-    /// The `ts` of its first line.
+    /// The time that its transcript is named for.
     pub begun: String,
     /// The folder that it was last moved to, or else the first that it names.
     pub folder: Option<String>,
@@ -36,7 +36,9 @@ impl Recorded {
         lines.each_line(snapshot.store, snapshot.progress, &mut Vec::new(), |line| {
             let raw = RawLine::new(line.bytes);
             if recorded.begun.is_empty() {
-                line.ts.clone_into(&mut recorded.begun);
+                // As capture does when it asks whether the lines give the name.
+                let named_for = session.harness.time_in_header(raw.text());
+                recorded.begun = named_for.unwrap_or_else(|| line.ts.to_owned());
             }
             if line.number == 1 {
                 recorded.header = Some(raw.text().to_owned());

@@ -1,10 +1,10 @@
 use std::fs;
 
 use turnrecord_core::harness::by_source;
-use turnrecord_store::Selection;
+use turnrecord_store::{Destination, Selection};
 
 use super::*;
-use crate::machine::{append, progress};
+use crate::machine::{append, progress, tree};
 
 const BEGUN: &str = "2026-09-01T10-00-00-000Z";
 const PROJECT: &str = ".pi/agent/sessions/--w--";
@@ -47,13 +47,18 @@ fn codex_keeps_a_name_only_outside_utc_and_only_once() {
 #[test]
 fn a_codex_header_gives_the_name_of_a_thread_and_of_its_continuation() {
     let desk = Machine::new("desk");
-    let payload = json!({"id": titles::ID, "timestamp": "2026-09-01T09:59:59.984Z"});
+    let payload = json!({"id": titles::ID, "cwd": "/w", "timestamp": "2026-09-01T09:59:59.984Z"});
     let header = json!({"timestamp": "2026-09-01T10:00:00.008Z", "type": "session_meta", "payload": payload});
     for end in ["", "_00000002-0000-4000-8000-000000000002"] {
         let name = format!("rollout-2026-09-01T09-59-59-{}{end}.jsonl", titles::ID);
         write(&desk.path(".codex/sessions/2026/09/01").join(name), format!("{header}\n"));
     }
     assert_eq!((desk.capture(), desk.streams().len()), (2, 2));
+    let before = tree(&desk.path(".codex"));
+    fs::remove_dir_all(desk.path(".codex")).unwrap();
+    let thread = format!("codex:session:{}", titles::ID);
+    desk.record.restore(&thread, None, Destination::Harness { cwd: None }, &progress()).unwrap();
+    assert!(tree(&desk.path(".codex")) == before);
 }
 
 #[test]
