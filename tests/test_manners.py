@@ -142,3 +142,14 @@ def test_an_empty_record_says_how_to_begin(desk, words, code):
     desk.say("other", session="t")
     desk.run("capture")
     assert "setup" not in desk.run("recall", "word", code=1).stderr
+
+
+@pytest.mark.parametrize("words", ["resume s --print", "restore s --to-harness"])
+def test_a_command_to_copy_is_never_broken(desk, words):
+    folder = desk.home / "a folder with many words in its name"
+    folder.mkdir()
+    transcript = desk.say("word", cwd=str(folder))
+    desk.run("capture")
+    transcript.unlink()
+    shown = desk.on_terminal(*words.split(), size=(24, 40), code=0)
+    assert f"cd '{folder}' && claude --resume s\n" in shown

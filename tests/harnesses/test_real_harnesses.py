@@ -6,7 +6,7 @@ import time
 
 import pytest
 from conftest import tree
-from programs import TRANSCRIPTS, Workstation, require_only_loopback
+from programs import HEADLESS, TRANSCRIPTS, Workstation, require_only_loopback
 from stand_in_model import Model
 
 require_only_loopback()
@@ -245,3 +245,11 @@ def test_pi_goes_on_in_a_fork_when_its_folder_is_gone(office):
     moved = office.project.rename(office.home / "moved")
     assert "--cwd" in office.run("resume", thread, code=1).stderr
     assert topics(office.resume("pi", thread, "topic-two", "--cwd", moved)) == ["one", "two"]
+
+
+def test_the_hook_alone_captures_all_of_a_codex_run(office):
+    office.run("setup", "--no-service")
+    office.execute(["codex", *HEADLESS["codex"], "topic-hooked"], cwd=office.project)
+    [rollout] = (office.home / ".codex/sessions").rglob("*.jsonl")
+    [session] = office.json("sessions")
+    assert office.run("restore", session["thread"]).stdout == rollout.read_text()

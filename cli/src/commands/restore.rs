@@ -39,7 +39,7 @@ fn print_restored(report: &Restored, console: &mut Console) -> Result<()> {
     }
     let Some(words) = &report.resume else { return Ok(()) };
     let command = command_in(report.cwd.as_deref().unwrap_or("."), words)?;
-    console.line(format_args!("resume with: {command}"))
+    console.command("resume with: ", &command)
 }
 
 fn put_back_missing(dry_run: bool, context: &mut Context) -> Result<Exit> {

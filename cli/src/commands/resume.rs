@@ -8,7 +8,9 @@ use turnrecord_core::{Result, bail, error};
 use turnrecord_store::{At as _, ResumeOptions, Resumption, VersionChoice};
 
 use super::restore::{command_in, warn_forgotten};
-use crate::console::{counted, local_time, shell_command, warn, warn_all, with_progress};
+use crate::console::{
+    counted, local_time, shell_command, warn, warn_all, warn_with_command, with_progress,
+};
 use crate::{Context, Exit, args};
 
 pub fn run(args: &args::Resume, context: &mut Context) -> Result<Exit> {
@@ -43,12 +45,12 @@ pub fn run(args: &args::Resume, context: &mut Context) -> Result<Exit> {
         bail!(NotFound, "the record has no line of {} that can be read", report.thread);
     };
     if args.print {
-        context.console.line(command_in(folder, words)?)?;
+        context.console.command("", &command_in(folder, words)?)?;
         return Ok(Exit::success_if(is_whole));
     }
     // The harness takes over the screen, and would hide what was just said.
     if !is_whole {
-        warn(format_args!("to resume it all the same: {}", command_in(folder, words)?));
+        warn_with_command("to resume it all the same: ", &command_in(folder, words)?);
         return Ok(Exit::Failure);
     }
     context.console.finish()?;

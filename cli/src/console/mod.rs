@@ -235,6 +235,11 @@ pub fn warn(text: impl Display) {
     output::write_warning(&format!("{rows}\n"));
 }
 
+/// As [`Console::command`], on standard error.
+pub fn warn_with_command(lead: &str, command: &str) {
+    output::write_warning(&format!("{lead}{}\n", printable(command)));
+}
+
 /// Names each problem on standard error. Returns whether there was none.
 pub fn warn_all(problems: &[Problem]) -> bool {
     problems.iter().for_each(|problem| warn(&problem.message));
