@@ -34,7 +34,7 @@ impl Fate {
     }
 }
 
-/// The fate of `line`, sound or not, in a journal or a side file.
+/// The fate of `line`, sound or not, in a journal or a stray copy.
 pub fn fate(line: &[u8], tombstones: &Tombstones) -> Fate {
     match Entry::read(line) {
         Entry::Turn(turn) if tombstones.erases(&turn) => Fate::Erase,

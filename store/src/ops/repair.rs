@@ -69,11 +69,11 @@ pub fn repair(
     Ok((done, problems))
 }
 
-/// Gathers the seals of `stream` from its journal and its side files. Returns whether that changed it.
+/// Gathers the seals of `stream` from its journal and its stray copies. Returns whether that changed it.
 fn repair_seals(transaction: &Transaction<'_>, stream: &StreamId) -> Result<bool> {
     let (storage, mut copies) = (transaction.storage(), Vec::new());
     let policy = Snapshot::take(transaction.store, transaction.progress)?.seals()?.policy().clone();
-    for file in storage.side_files(|other| other == stream)? {
+    for file in storage.stray_copies(|other| other == stream)? {
         let Some(copy) = Journal::open(&storage.disk, &file.path)? else { continue };
         let mut log = SealLog::default();
         add_lines(&mut log, stream, copy.lines())?;
@@ -128,9 +128,9 @@ impl Repair<'_> {
                 self.mend_from(&self.projected(file, &session)?, file.path.display())?;
             }
         }
-        let side_files =
-            storage.side_files(|other| *other == self.stream || self.stream.may_succeed(other))?;
-        let paths = side_files.into_iter().map(|file| file.path);
+        let stray_copies = storage
+            .stray_copies(|other| *other == self.stream || self.stream.may_succeed(other))?;
+        let paths = stray_copies.into_iter().map(|file| file.path);
         for path in paths.chain(relatives.iter().map(|other| storage.layout.journal_path(other))) {
             if let Some(copy) = Journal::open(&storage.disk, &path)? {
                 self.mend_from(&copy, path.display())?;

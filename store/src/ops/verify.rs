@@ -155,7 +155,7 @@ fn check_snapshot(snapshot: &Snapshot<'_>) -> Result<Checked> {
 fn conflict_copies(snapshot: &Snapshot<'_>) -> Result<Vec<Problem>> {
     let storage = &snapshot.store.storage;
     let mut paths: Vec<_> =
-        storage.side_files(|_| true)?.into_iter().map(|file| file.path).collect();
+        storage.stray_copies(|_| true)?.into_iter().map(|file| file.path).collect();
     paths.retain(|path| !path.starts_with(storage.layout.quarantine_folder()));
     paths.extend(storage.object_files()?.into_iter().map(|file| file.path));
     paths.retain(|path| {

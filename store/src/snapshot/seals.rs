@@ -166,12 +166,12 @@ impl Snapshot<'_> {
         let (storage, tombstones) = (&self.store.storage, self.tombstones()?);
         let mut files = storage.journal_files(&self.catalog);
         files.retain(|file| passed.get(&file.stream) != self.catalog.journals.get(&file.stream));
-        files.extend(storage.side_files(|_| true)?);
+        files.extend(storage.stray_copies(|_| true)?);
         // A file that cannot be read is for `verify` to name.
         let mut unread = Vec::new();
         let found = storage.scan(&files, ("tombstones", self.progress), &mut unread, |piece| {
             let (place, mut requests) =
-                ((&piece.file.stream, piece.file.is_side_file), Requests::default());
+                ((&piece.file.stream, piece.file.is_stray_copy), Requests::default());
             piece.each_line(|line| requests.add(line.bytes, place, tombstones))?;
             Ok((&piece.file.stream, requests))
         })?;

@@ -15,7 +15,7 @@ use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
 use crate::progress::Progress;
 
-/// A stream's journal, or a side file: one in quarantine, or left beside a journal by a sync tool
+/// A stream's journal, or a stray copy: one in quarantine, or left beside a journal by a sync tool
 /// or a killed process.
 #[derive(Clone)]
 pub struct JournalFile {
@@ -24,7 +24,7 @@ pub struct JournalFile {
     /// Lines that start before this are not read.
     pub start: u64,
     pub length: u64,
-    pub is_side_file: bool,
+    pub is_stray_copy: bool,
 }
 
 /// A stretch of one file, for one thread to go through.
@@ -79,14 +79,14 @@ impl Storage {
                 path,
                 start: 0,
                 length: state.length,
-                is_side_file: false,
+                is_stray_copy: false,
             });
         }
         files
     }
 
-    /// The side files of the streams that are `wanted`.
-    pub fn side_files(&self, wanted: impl Fn(&StreamId) -> bool) -> Result<Vec<JournalFile>> {
+    /// The stray copies of the streams that are `wanted`.
+    pub fn stray_copies(&self, wanted: impl Fn(&StreamId) -> bool) -> Result<Vec<JournalFile>> {
         let mut files = Vec::new();
         for (folder, is_quarantine) in
             [(self.layout.streams_folder(), false), (self.layout.quarantine_folder(), true)]
@@ -112,7 +112,7 @@ impl Storage {
                             path,
                             start: 0,
                             length,
-                            is_side_file: true,
+                            is_stray_copy: true,
                         });
                     }
                 }
@@ -141,7 +141,7 @@ impl Storage {
                 Some(journal) => {
                     read(&Piece { file, journal, range: range.clone(), progress }).map(Some)
                 }
-                None if file.is_side_file => Ok(None),
+                None if file.is_stray_copy => Ok(None),
                 None => {
                     bail!(Changed, "stream {} was compacted while it was being read", file.stream)
                 }

@@ -1,4 +1,4 @@
-//! Deletes what core's `plan::erase` allows: old generations, lines of side files, and objects.
+//! Deletes what core's `plan::erase` allows: old generations, lines of stray copies, and objects.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -93,7 +93,7 @@ impl Transaction<'_> {
         if retirements.is_empty() {
             return Ok(());
         }
-        self.scrub_side_files(snapshot.tombstones()?, erased)?;
+        self.scrub_stray_copies(snapshot.tombstones()?, erased)?;
         let removed = self.remove_objects(snapshot.tombstones()?, &retirements);
         let Some(removed) = set_aside(removed, "objects", &mut erased.problems)? else {
             return Ok(());
@@ -177,8 +177,8 @@ impl Transaction<'_> {
 
     /// Erases forgotten lines from quarantine and from conflict copies, and removes drafts that a
     /// killed process left.
-    pub fn scrub_side_files(&self, tombstones: &Tombstones, erased: &mut Erased) -> Result<()> {
-        for file in self.storage().side_files(|_| true)? {
+    pub fn scrub_stray_copies(&self, tombstones: &Tombstones, erased: &mut Erased) -> Result<()> {
+        for file in self.storage().stray_copies(|_| true)? {
             let changed = set_aside(
                 self.scrub(&file, tombstones),
                 file.path.display(),
@@ -269,7 +269,7 @@ impl Transaction<'_> {
         Ok(removed)
     }
 
-    /// The objects that side files and journals mention, other than in turns that `tombstones`
+    /// The objects that stray copies and journals mention, other than in turns that `tombstones`
     /// erase. A file that cannot be read might mention any, so then it fails.
     pub fn mentioned_objects(&self, tombstones: &[&Tombstones]) -> Result<HashSet<ObjectRef>> {
         let mut mentions = Mentions::default();
@@ -286,7 +286,7 @@ impl Transaction<'_> {
         let catalog = storage.catalog()?;
         let mut files = storage.journal_files(&catalog);
         files.retain(|file| counts(&file.stream));
-        files.extend(storage.side_files(|_| true)?);
+        files.extend(storage.stray_copies(|_| true)?);
         for file in &mut files {
             file.start = mentions.read.remove(&file.path).unwrap_or(0);
         }

@@ -180,7 +180,7 @@ impl Transaction<'_> {
     fn quarantined_evidence(&self, stream: &StreamId) -> Result<Evidence> {
         let mut evidence = Evidence::default();
         for file in
-            self.storage().side_files(|other| other == stream || stream.may_succeed(other))?
+            self.storage().stray_copies(|other| other == stream || stream.may_succeed(other))?
         {
             let Some(journal) = Journal::open(&self.storage().disk, &file.path)? else { continue };
             let mut lines = journal.lines_and_tail();

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use turnrecord_core::{Code, Digest, ObjectRef, object};
-use turnrecord_store::CredentialHolder::{Object, SideFile, Tail, Turn, UnreadLine};
+use turnrecord_store::CredentialHolder::{Object, StrayCopy, Tail, Turn, UnreadLine};
 use turnrecord_store::CredentialState::{Erased, Exposed, Forgotten};
 use turnrecord_store::{CredentialState, Secrets, SecretsOptions};
 
@@ -85,8 +85,13 @@ fn objects_tails_quarantine_and_conflict_copies_are_listed_and_erased() {
         assert!(root.join(&place.file).is_file());
         (place.holder, place.turn)
     };
-    let expected =
-        [(Object, Some(mention)), (Object, None), (Tail, None), (SideFile, None), (SideFile, None)];
+    let expected = [
+        (Object, Some(mention)),
+        (Object, None),
+        (Tail, None),
+        (StrayCopy, None),
+        (StrayCopy, None),
+    ];
     assert_eq!(keys.each_ref().map(place_of), expected);
 
     assert_eq!(states(&forget_all(&desk)), [Erased; 5]);

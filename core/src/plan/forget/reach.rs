@@ -1,4 +1,4 @@
-//! What each kind of request reaches in one line of a journal or a side file.
+//! What each kind of request reaches in one line of a journal or a stray copy.
 
 use std::collections::HashSet;
 

@@ -117,7 +117,7 @@ pub fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
         let after = Snapshot::take(store, progress)?;
         transaction.retire(&after, after.catalog.journals.keys(), &policy, &mut erased)?;
     }
-    transaction.scrub_side_files(tombstones, &mut erased)?;
+    transaction.scrub_stray_copies(tombstones, &mut erased)?;
     transaction.remove_forgotten_objects(tombstones, &mut erased)?;
     if !tombstones.is_empty() && Index::of(&store.storage).purge(progress)? {
         set_aside(update_index(store, progress), "index", &mut erased.problems)?;

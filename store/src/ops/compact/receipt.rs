@@ -26,7 +26,7 @@ pub fn seal_erasures(
 }
 
 /// Whether there is an erasure to seal, and no journal holds any more of it. A compaction then
-/// only clears side files, objects and the index.
+/// only clears stray copies, objects and the index.
 pub fn has_only_traces_left(transaction: &Transaction<'_>) -> Result<bool> {
     let snapshot = Snapshot::take(transaction.store, transaction.progress)?;
     if unsealed_erasures(transaction, snapshot.tombstones()?, true)?.is_none() {

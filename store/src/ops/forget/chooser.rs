@@ -1,4 +1,4 @@
-//! Goes through journals and side files, and gathers what is to be forgotten.
+//! Goes through journals and stray copies, and gathers what is to be forgotten.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -75,9 +75,9 @@ pub struct Chooser<'c> {
     pub outputs: Outputs,
     /// The reason, if it must not quote what is chosen.
     reason: Option<&'c Reason>,
-    /// Every journal and side file.
+    /// Every journal and stray copy.
     files: Vec<JournalFile>,
-    /// The unfinished lines that end side files.
+    /// The unfinished lines that end stray copies.
     tails: Vec<Vec<u8>>,
 }
 
@@ -88,9 +88,9 @@ impl<'c> Chooser<'c> {
         reason: Option<&'c Reason>,
     ) -> Result<Self> {
         let storage = &snapshot.store.storage;
-        let side_files = storage.side_files(|_| true)?;
+        let stray_copies = storage.stray_copies(|_| true)?;
         let mut tails = Vec::new();
-        for file in &side_files {
+        for file in &stray_copies {
             // One that cannot be read is named when it is searched.
             if let Ok(Some(journal)) = Journal::open(&storage.disk, &file.path)
                 && let Ok(tail) = journal.tail_bytes()
@@ -109,7 +109,7 @@ impl<'c> Chooser<'c> {
             choice: Choice { problems, ..Choice::default() },
             outputs: Outputs::default(),
             reason,
-            files: [storage.journal_files(&snapshot.catalog), side_files].concat(),
+            files: [storage.journal_files(&snapshot.catalog), stray_copies].concat(),
             tails,
         })
     }
@@ -175,7 +175,7 @@ impl<'c> Chooser<'c> {
                     findings.push(Finding::Quoted);
                 }
                 // Mending may bring the turn back whole, under an id that is not yet named.
-                if !file.is_side_file && line.offset < journal.end {
+                if !file.is_stray_copy && line.offset < journal.end {
                     findings.push(out_of_reach(
                         "a damaged line; run `turn-record verify --repair`, then forget again",
                     ));
@@ -217,7 +217,7 @@ impl<'c> Chooser<'c> {
     }
 
     /// Finds every copy of the `chosen` turns: in `streams`, in the streams of their sessions, and
-    /// in side files.
+    /// in stray copies.
     pub fn add_copies(&mut self, chosen: &Chosen, streams: &HashSet<StreamId>) -> Result<()> {
         let sessions = chosen.threads().filter_map(Session::from_thread);
         let sessions: HashSet<_> = sessions.map(|session| session.stream_source).collect();
@@ -227,7 +227,7 @@ impl<'c> Chooser<'c> {
                 || source.match_indices('.').any(|(dot, _)| sessions.contains(&source[..dot]))
         };
         let may_hold_one = |file: &JournalFile| {
-            file.is_side_file
+            file.is_stray_copy
                 || streams.contains(&file.stream)
                 || is_of_a_session(&file.stream)
                 || (!sessions.is_empty() && is_files_stream(&file.stream))

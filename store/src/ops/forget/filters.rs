@@ -63,7 +63,7 @@ pub fn choose(chooser: &mut Chooser<'_>, filters: &ForgetFilters) -> Result<()> 
     };
     let wanted = |file: &JournalFile| {
         is_in_stream(&file.stream)
-            && (file.is_side_file || of_sessions.iter().all(|it| it.contains(&file.stream)))
+            && (file.is_stray_copy || of_sessions.iter().all(|it| it.contains(&file.stream)))
     };
     // A tombstone names a turn and not a place, which a caller who names a stream may not expect.
     let may_share = |stream: &StreamId| {

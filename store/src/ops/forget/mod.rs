@@ -1,7 +1,7 @@
 //! Writes the tombstones that hide turns on every replica.
 //!
 //! A forget first captures what is new in the files that the record follows. One of the selections
-//! then has a [`Chooser`] go through the journals and side files, and the claims against what it
+//! then has a [`Chooser`] go through the journals and stray copies, and the claims against what it
 //! found are written. Last, the harnesses' own files are searched for what is left in them.
 
 // Each module uses only those above it.

@@ -105,8 +105,8 @@ pub fn choose_in_scope(
     visit: impl Fn(&Turn<'_>) + Sync,
 ) -> Result<()> {
     let storage = &chooser.snapshot.store.storage;
-    let side_files = storage.side_files(|_| true)?;
-    let streams = side_files.iter().map(|file| &file.stream);
+    let stray_copies = storage.stray_copies(|_| true)?;
+    let streams = stray_copies.iter().map(|file| &file.stream);
     let streams = streams.chain(chooser.snapshot.catalog.journals.keys());
     let is_of_session = |stream: &&StreamId| scope.threads.iter().any(|it| it.has_stream(stream));
     let of_sessions: HashSet<_> = streams.filter(is_of_session).collect();
@@ -124,7 +124,7 @@ pub fn choose_all(chooser: &mut Chooser<'_>, names: BTreeSet<String>) -> Result<
     let Family { names, threads, streams } = Family::of(chooser, names)?;
     (chooser.breadth, chooser.choice.threads) = (Breadth::Thread, names);
     let scope = Scope { threads: Some(threads), before: None };
-    let wanted = |file: &JournalFile| file.is_side_file || streams.contains(&file.stream);
+    let wanted = |file: &JournalFile| file.is_stray_copy || streams.contains(&file.stream);
     choose_in_scope(chooser, &scope, wanted, |_| {})
 }
 

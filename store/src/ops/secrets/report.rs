@@ -104,5 +104,6 @@ pub enum CredentialHolder {
     /// An unfinished or damaged last line of a journal.
     Tail,
     /// A line in quarantine, or in a copy that another program left beside a journal.
-    SideFile,
+    #[serde(rename = "side_file")]
+    StrayCopy,
 }

@@ -53,8 +53,8 @@ pub fn survey(
         problems: snapshot.catalog.problems(),
     };
     let mut files = storage.journal_files(&snapshot.catalog);
-    let side_files = storage.side_files(|_| true);
-    files.extend(set_aside(side_files, "quarantine", &mut survey.problems)?.unwrap_or_default());
+    let stray_copies = storage.stray_copies(|_| true);
+    files.extend(set_aside(stray_copies, "quarantine", &mut survey.problems)?.unwrap_or_default());
     survey.scan_objects()?;
     let lines = survey.scan_lines(&files)?;
     files.retain(|file| lines.contains_key(&file.path));
@@ -223,8 +223,8 @@ impl Survey<'_> {
 
     fn place_of(&self, piece: &Piece<'_>, line: &Line<'_>) -> CredentialPlace {
         let turn = Turn::parse(line.bytes).ok();
-        let holder = if piece.file.is_side_file {
-            CredentialHolder::SideFile
+        let holder = if piece.file.is_stray_copy {
+            CredentialHolder::StrayCopy
         } else if line.offset >= piece.journal.end {
             CredentialHolder::Tail
         } else if turn.is_some() {

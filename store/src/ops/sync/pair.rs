@@ -338,7 +338,7 @@ impl<'p> Pair<'p> {
             || has_changed.iter().any(|streams| !streams.is_empty())
             || (self.was_quarantined && side == Side::Local)
         {
-            replica.transaction.scrub_side_files(tombstones, &mut erased)?;
+            replica.transaction.scrub_stray_copies(tombstones, &mut erased)?;
         }
         if is_plain {
             replica.transaction.remove_forgotten_objects(tombstones, &mut erased)?;
