@@ -207,6 +207,25 @@ class TestForgottenLines:
         desk.run("capture")
         assert not list(desk.root.glob(f"streams/desk~*{FORK}*"))
 
+    @pytest.mark.parametrize("is_erased", [False, True])
+    def test_a_codex_header_is_made_anew_with_its_base(self, desk, is_erased):
+        base = rollout(desk, FIRST, FIRST, "one", "undone")
+        later = rollout(desk, f"{FIRST}_{LATER}", FIRST, "redone", base=base, after=2)
+        fork = rollout(desk, FORK, FORK, "forked", base=base, after=3)
+        bases = {path: records(path)[0]["payload"]["history_base"] for path in (later, fork)}
+        forget(desk, "history_base")
+        if is_erased:
+            desk.run("compact")
+        shutil.rmtree(desk.home / ".codex")
+        desk.run("restore", FIRST, "--to-harness")
+        header = records(later)[0]["payload"]
+        assert (header["id"], header["history_base"]) == (FIRST, bases[later])
+        done = desk.run("restore", FORK, "--to-harness", code=int(is_erased))
+        assert ("its earlier history" in done.stderr) == is_erased
+        assert records(fork)[0]["payload"].get("history_base") == (
+            None if is_erased else bases[fork]
+        )
+
     def test_an_erased_header_is_made_anew(self, desk):
         path = pi_file(desk, {"role": "user", "content": "one"})
         forget(desk, '"version": 3')
@@ -231,6 +250,14 @@ class TestFiles:
         assert desk.json("resume", LATER)["resume"] == ["codex", "resume", FIRST]
         index = desk.write(".codex/state_5.sqlite", f"\0{base}\0")
         assert str(index) in desk.run("resume", FIRST, code=1).stderr
+
+    def test_a_codex_file_is_named_for_the_start_of_its_thread(self, desk):
+        header = {"id": FIRST, "timestamp": "2026-03-31T23:59:58.000Z", "cwd": "/w"}
+        path = desk.home / f".codex/sessions/2026/03/31/rollout-2026-03-31T23-59-58-{FIRST}.jsonl"
+        append(path, {"timestamp": stamp(), "type": "session_meta", "payload": header})
+        desk.run("capture")
+        path.unlink()
+        assert desk.json("restore", "--missing")["paths"] == [str(path)]
 
     def test_an_archived_copy_is_enough(self, desk):
         path = rollout(desk, FIRST, FIRST, "one")

@@ -107,15 +107,19 @@ impl Families {
         (known.begun, known.is_trusted) = (member.begun, member.is_trusted);
     }
 
-    /// An owner that is not trusted never displaces what a trusted one has.
-    fn join(&mut self, first: &str, thread: &str) {
+    /// Makes `thread` a transcript in which `first` goes on. Both must have been added. An owner that
+    /// is not trusted never displaces what a trusted one has.
+    pub fn join(&mut self, first: &str, thread: &str) {
         let first = self.conversation_of(first).to_owned();
         let (ours, theirs) = (&self.0[thread], &self.0[&first]);
         if first != thread
             && ours.continuations.is_empty()
+            && ours.ties.continues.is_none()
             && (ours.is_trusted || !theirs.is_trusted)
         {
-            self.at(&first).continuations.push(thread.to_owned());
+            let begun = |it: &str| self.0[it].begun;
+            let place = theirs.continuations.partition_point(|it| begun(it) <= begun(thread));
+            self.at(&first).continuations.insert(place, thread.to_owned());
             self.at(thread).ties.continues = Some(first);
         }
     }

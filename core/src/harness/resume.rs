@@ -67,6 +67,8 @@ pub struct Gap {
     pub ordinal: Option<u64>,
     /// The tool calls that it must have made, since their results remain.
     pub calls: Vec<AnsweredCall>,
+    /// For a header, the id of the transcript that it builds on, and where that share ends.
+    pub base: Option<(String, BaseEnd)>,
 }
 
 /// Where the lines end that a transcript takes over from its base.

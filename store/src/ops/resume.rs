@@ -143,11 +143,13 @@ fn make_ready(
     let mut restored = giving.give(&family, Some(stream), cwd)?;
     restored.add_problems(snapshot.general_problems()?);
     let policy = snapshot.tombstones()?.policy();
-    for other in restored.other_versions.iter().filter(|it| !policy.trusts(it.owner())) {
+    for other in &restored.other_versions {
         let owner = other.owner();
-        restored.notes.push(format!(
-            "{other} went another way; to be offered it, run `turn-record trust {owner}`"
-        ));
+        restored.notes.push(if policy.trusts(owner) {
+            format!("the record also has another version of it, {other}")
+        } else {
+            format!("{other} went another way; to be offered it, run `turn-record trust {owner}`")
+        });
     }
     let declined = named.map(|chosen| {
         let others = ways.iter().filter(|way| !chosen.continues(way));

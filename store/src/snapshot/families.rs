@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use turnrecord_core::Result;
-use turnrecord_core::harness::{Families, Member, Session};
+use turnrecord_core::harness::{Families, Member, Session, transcript_stem};
 use turnrecord_core::trust::thread_digest;
 
 use super::Snapshot;
@@ -41,7 +41,12 @@ impl Snapshot<'_> {
             let threads: HashMap<_, _> =
                 members.iter().map(|it| (thread_digest(it.thread), it.thread)).collect();
             for (parent, thread) in orphans {
-                threads.get(&parent).into_iter().for_each(|parent| families.adopt(parent, thread));
+                let Some(parent) = threads.get(&parent) else { continue };
+                if self.is_named_as_continuing(thread, parent)? {
+                    families.join(parent, thread);
+                } else {
+                    families.adopt(parent, thread);
+                }
             }
         }
         let nested = self.labels()?.keys().filter_map(|thread| Session::from_thread(thread));
@@ -53,5 +58,17 @@ impl Snapshot<'_> {
             }
         }
         Ok(families)
+    }
+
+    /// Whether the name that was kept for the transcript of `thread` has the id of `first` too.
+    fn is_named_as_continuing(&self, thread: &str, first: &str) -> Result<bool> {
+        let (Some(session), Some(first)) =
+            (Session::from_thread(thread), Session::from_thread(first))
+        else {
+            return Ok(false);
+        };
+        let name = self.files_of(&session)?.name.unwrap_or_default();
+        let ids = transcript_stem(&name).map(|stem| session.harness.other_ids(stem));
+        Ok(ids.is_some_and(|ids| ids.contains(&first.id.as_str())))
     }
 }

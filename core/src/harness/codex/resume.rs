@@ -45,6 +45,10 @@ impl Resume for Codex {
                 "id" => id, "session_id" => id, "timestamp" => gap.ts.as_str(), "cwd" => folder,
                 "originator" => "turn-record", "cli_version" => "", "source" => "cli",
                 "history_mode" => gap.ordinal.map(|_| "paginated"),
+                "history_base" => gap.base.as_ref().map(|(base, end)| object! {
+                    "thread_id" => base.as_str(), "end_ordinal_exclusive" => end.ordinal,
+                    "end_byte_offset" => end.bytes,
+                }),
             };
             ("session_meta", header)
         } else if let Some(call) = gap.calls.first() {

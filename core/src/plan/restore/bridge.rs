@@ -42,11 +42,13 @@ impl Survey {
     }
 
     /// A line for each number up to `count` that was not added, in the conversation `id` that works
-    /// in `folder`. `ends` are where other transcripts say that they branch off from this one.
+    /// in `folder` and builds on `base`. `ends` are where other transcripts say that they branch off
+    /// from this one.
     pub fn stand_ins(
         &self,
         count: u64,
         (id, folder): (&str, &str),
+        base: Option<(String, BaseEnd)>,
         ends: &[BaseEnd],
     ) -> Result<BTreeMap<u64, String>> {
         if count.saturating_sub(self.lines.len() as u64) > MAX_GAPS {
@@ -54,6 +56,9 @@ impl Survey {
         }
         let numbers = (1..=count).filter(|number| !self.lines.contains_key(number));
         let mut gaps: Gaps = numbers.map(|number| (number, self.gap(number))).collect();
+        if let Some(header) = gaps.get_mut(&1) {
+            header.base = base;
+        }
         self.give_ids(&mut gaps);
         self.give_parents(count, &mut gaps);
         self.give_calls(&mut gaps);

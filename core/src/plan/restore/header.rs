@@ -70,17 +70,21 @@ pub struct BaseLength {
 }
 
 impl BaseLength {
-    /// For a transcript of `harness` whose header gives `end`.
-    pub fn new(harness: &'static dyn Harness, end: BaseEnd) -> Self {
-        Self { harness, ordinal: end.ordinal, bytes: None }
+    /// For a transcript of `harness` that takes over the lines before `ordinal`.
+    pub fn new(harness: &'static dyn Harness, ordinal: u64) -> Self {
+        Self { harness, ordinal, bytes: None }
     }
 
     /// Takes in the base's next line, whose newline ends at `end`.
     pub fn add(&mut self, line: &str, end: u64) {
-        let document = Document::read(line, |key| key == "ordinal");
-        let ordinal = document.and_then(|it| self.harness.links(it.view()).ordinal);
+        let ordinal = ordinal_of(self.harness, line);
         if ordinal.is_some() && ordinal == self.ordinal.checked_sub(1) {
             self.bytes = Some(end);
         }
     }
+}
+
+/// The place of `line` in the count of lines that `harness` keeps, if it keeps one.
+pub fn ordinal_of(harness: &dyn Harness, line: &str) -> Option<u64> {
+    harness.links(Document::read(line, |key| key == "ordinal")?.view()).ordinal
 }

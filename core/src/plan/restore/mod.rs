@@ -19,6 +19,6 @@ mod header;
 
 pub use bridge::Survey;
 pub use choice::{candidates, check_trust, distrust, first_difference};
-pub use header::{BaseLength, Header, check_id};
+pub use header::{BaseLength, Header, check_id, ordinal_of};
 pub use local::{Comparison, Held, compare, line_count};
 pub use place::{Folders, Name, name_of};

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use turnrecord_core::harness::Session;
 use turnrecord_core::lineage::Versions;
-use turnrecord_core::plan::restore::{BaseLength, Header, check_id, distrust};
-use turnrecord_core::{Code, Problem, Result, StreamId, bail, set_aside};
+use turnrecord_core::plan::restore::{Header, check_id, distrust};
+use turnrecord_core::{Code, Problem, Result, StreamId, bail, error, set_aside};
 
-use super::local::LocalFile;
+use super::bases::InPlace;
 use super::members::{Family, Member, Part};
 use super::placement::Placement;
 use super::recorded::Recorded;
@@ -66,16 +65,16 @@ impl Giving<'_> {
             let planned = self.plan(member, chosen, &placement, &mut report);
             plan.extend(tolerate(planned, member, &mut report)?.flatten());
         }
-        let mut paths = HashMap::new();
+        let mut in_place = InPlace::default();
         for planned in &plan {
-            let outcome = self.carry_out(planned, &placement, &paths, &mut report);
+            let outcome = self.carry_out(planned, &placement, &in_place, &mut report);
             if tolerate(outcome, planned.member, &mut report)?.is_some() {
-                paths.insert(planned.member.session.thread.as_str(), planned.path.as_path());
+                in_place.add(planned.member, &planned.path);
                 self.give_side_files(planned, &mut report)?;
             }
         }
         report.add_problems(snapshot.kept_files()?.problems.clone());
-        if let Some(path) = paths.get(live.thread.as_str()) {
+        if let Some(path) = in_place.path_of(&live.thread) {
             let shown = path.display().to_string();
             report.paths.sort_by_key(|written| *written != shown);
             report.present.sort_by_key(|present| *present != shown);
@@ -94,12 +93,11 @@ impl Giving<'_> {
         Ok(Restored { cwd: placement.folder, ..report })
     }
 
-    /// `paths` has the transcripts that are already in place, by thread.
     fn carry_out(
         &self,
         Planned { member, version, start, path, step }: &Planned<'_>,
         placement: &Placement<'_>,
-        paths: &HashMap<&str, &Path>,
+        in_place: &InPlace<'_>,
         report: &mut Restored,
     ) -> Result<()> {
         let shown = path.display().to_string();
@@ -115,10 +113,20 @@ impl Giving<'_> {
         let folder = own_folder.or(placement.folder.as_ref()).map_or("", String::as_str);
         let header =
             Header::new(member.session.harness, start.header.as_deref().unwrap_or_default());
-        let base = member.base.as_deref().and_then(|base| paths.get(base));
-        let header = header.changed(folder, base_bytes(&member.session, &header, base.copied())?);
+        let inherited = header.base_end().map_or(start.inherited, |end| end.ordinal);
+        let base = in_place.base_before(member, inherited)?;
+        if base.is_none() && start.inherited > 0 && matches!(step, Step::Create | Step::Displace(_))
+        {
+            let cut_off = error!(
+                Forgotten,
+                "its header is forgotten, and with it the link to its earlier history"
+            );
+            report.problems.push(Problem::new(&member.session.thread, &cut_off));
+        }
+        let header = header.changed(folder, base.as_ref().map(|(_, end)| end.bytes));
         let (snapshot, problems) = (self.snapshot, Vec::new());
-        let mut bridged = Bridged { snapshot, member, version, folder, header, lines: 0, problems };
+        let mut bridged =
+            Bridged { snapshot, member, version, folder, header, base, lines: 0, problems };
         let outcome = match step {
             Step::Extend(file, lines) => bridged.extend(file, *lines).map(|()| None),
             Step::Displace(file) => bridged.create(path, Some(file)),
@@ -179,16 +187,4 @@ fn tolerate<T>(outcome: Result<T>, member: &Member, report: &mut Restored) -> Re
         Part::Beside => set_aside(outcome, &member.session.thread, &mut report.problems),
         Part::Live | Part::Needed => outcome.map(Some),
     }
-}
-
-/// How many bytes of the file `base` the transcript that has `header` takes over.
-fn base_bytes(session: &Session, header: &Header<'_>, base: Option<&Path>) -> Result<Option<u64>> {
-    let (Some(end), Some(base)) = (header.base_end(), base) else { return Ok(None) };
-    let Some(file) = LocalFile::at(session, base)? else { return Ok(None) };
-    let mut length = BaseLength::new(session.harness, end);
-    file.read_while(|line, end| {
-        length.add(line, end);
-        length.bytes.is_none()
-    })?;
-    Ok(length.bytes)
 }

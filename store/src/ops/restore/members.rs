@@ -74,6 +74,12 @@ impl Gathering<'_> {
         }
     }
 
+    /// A continuation whose header is erased builds on the transcript before it, or on that one's base.
+    fn base_of<'t>(&'t self, thread: &'t str) -> Option<&'t str> {
+        let earlier = self.families.transcripts(thread).into_iter().take_while(|it| *it != thread);
+        self.families.base(thread).map(|(base, _)| base).or(earlier.last())
+    }
+
     fn add_with_bases(&mut self, thread: &str, mut part: Part) {
         let (start, mut next) = (self.members.len(), Some(thread.to_owned()));
         while let Some(thread) = next.filter(|thread| self.seen.insert(thread.clone()))
@@ -81,7 +87,7 @@ impl Gathering<'_> {
         {
             let conversation = Session::from_thread(self.families.conversation_of(&thread));
             let conversation = conversation.map_or_else(|| session.id.clone(), |it| it.id);
-            next = self.families.base(&thread).map(|(base, _)| base.to_owned());
+            next = self.base_of(&thread).map(str::to_owned);
             self.members.push(Member { session, part, conversation, base: next.clone() });
             if part == Part::Live {
                 part = Part::Needed;

@@ -12,6 +12,8 @@ mod members;
 
 mod placement;
 
+mod bases;
+
 mod side_files;
 
 mod writing;

@@ -3,6 +3,7 @@
 use turnrecord_core::Result;
 use turnrecord_core::harness::{Content, Session};
 use turnrecord_core::lineage::Version;
+use turnrecord_core::plan::restore::ordinal_of;
 use turnrecord_core::turn::line::RawLine;
 
 use super::transcript::OpenVersion;
@@ -17,6 +18,8 @@ pub struct Recorded {
     pub folder: Option<String>,
     /// Its first line, unless that is forgotten.
     pub header: Option<String>,
+    /// If it is, how many lines the others show to have come from a base.
+    pub inherited: u64,
 }
 
 impl Recorded {
@@ -35,6 +38,10 @@ impl Recorded {
         // What cannot be read is reported when the lines are written.
         lines.each_line(snapshot.store, snapshot.progress, &mut Vec::new(), |line| {
             let raw = RawLine::new(line.bytes);
+            if line.number > 1 && recorded.begun.is_empty() {
+                let ordinal = ordinal_of(session.harness, raw.text()).unwrap_or_default();
+                recorded.inherited = ordinal.saturating_sub(line.number - 1);
+            }
             if recorded.begun.is_empty() {
                 // As capture does when it asks whether the lines give the name.
                 let named_for = session.harness.time_in_header(raw.text());

@@ -27,6 +27,8 @@ pub struct Bridged<'b> {
     pub folder: &'b str,
     /// Its first line, where the recorded one would not do here.
     pub header: Option<String>,
+    /// The id of its base, and where its share of that ends here.
+    pub base: Option<(String, BaseEnd)>,
     /// How many of its lines have been written.
     pub lines: u64,
     pub problems: Vec<Problem>,
@@ -63,7 +65,13 @@ impl Bridged<'_> {
         if !file.0.is_unchanged() {
             return Err(in_use(path));
         }
-        io::copy(&mut rest, &mut target).and_then(|_| target.sync_all()).at(path)
+        let whole = length + rest.metadata().at(path)?.len();
+        let outcome = io::copy(&mut rest, &mut target);
+        // Half a line would keep the file from ever being extended.
+        if outcome.is_err() && target.metadata().is_ok_and(|now| now.len() < whole) {
+            let _ = target.set_len(length);
+        }
+        outcome.and_then(|_| target.sync_all()).at(path)
     }
 
     fn write_after(&mut self, held: u64, out: &mut dyn Write) -> Result<()> {
@@ -99,7 +107,12 @@ impl Bridged<'_> {
                 Ok(())
             },
         )?;
-        survey.stand_ins(count, (&self.member.conversation, self.folder), &self.ends()?)
+        survey.stand_ins(
+            count,
+            (&self.member.conversation, self.folder),
+            self.base.clone(),
+            &self.ends()?,
+        )
     }
 
     /// Where the transcripts that build on this one say that their share of it ends.
