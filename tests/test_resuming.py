@@ -296,6 +296,22 @@ class TestFiles:
         assert (report["choices"], report["cwd"]) == ([], str(project_of(desk)))
         assert records(desk.home / report["paths"][0])[-1]["id"] == "x"
 
+    @pytest.mark.parametrize("moved_by", [None, "variable", "setting"])
+    def test_pi_gets_its_nested_subagents_back_wherever_it_keeps_sessions(self, desk, moved_by):
+        path = pi_file(desk, {"role": "user", "content": "one"})
+        header = {**records(path)[0], "id": "child"}
+        append(path.with_suffix("") / "run-0/session.jsonl", header)
+        folder = path.parent.rename(desk.home / "flat") if moved_by else path.parent
+        if moved_by == "variable":
+            desk.env["PI_CODING_AGENT_SESSION_DIR"] = str(folder)
+        elif moved_by == "setting":
+            desk.write(".pi/agent/settings.json", json.dumps({"sessionDir": str(folder)}))
+        desk.run("capture")
+        before = tree(folder)
+        shutil.rmtree(folder)
+        assert desk.json("resume", "pi:session:child")["resume"] == ["pi", "--session", "p"]
+        assert tree(folder) == before
+
     def test_a_file_that_differs_or_is_being_written_is_left_alone(self, desk):
         path = talk(desk, "one", "two")
         desk.run("capture")

@@ -1,4 +1,4 @@
-"""The real harnesses on scratch machines: headless, with dummy keys, and only loopback to talk to."""
+"""The real harnesses on scratch machines: headless, with dummy keys and only loopback."""
 
 import contextlib
 import json

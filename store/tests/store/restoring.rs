@@ -68,3 +68,22 @@ fn sessions_go_back_where_their_harness_looks_and_overwrite_nothing() {
     assert!(moved.paths[0].ends_with(".claude/projects/-new-place/s.jsonl"));
     assert_eq!(moved.resume.unwrap(), ["claude", "--resume", "s"]);
 }
+
+#[test]
+fn a_compressed_copy_is_enough_unless_it_lacks_lines() {
+    let desk = Machine::new("desk");
+    let uuid = "5a1e0000-0000-4000-8000-000000000002";
+    let header =
+        r#"{"timestamp":"2026-04-02T09:00:00Z","type":"session_meta","payload":{"cwd":"/w"}}"#;
+    let (start, whole) = (format!("{header}\n"), format!("{header}\n{{}}\n"));
+    let plain =
+        desk.path(&format!(".codex/sessions/2026/04/02/rollout-2026-04-02T09-00-00-{uuid}.jsonl"));
+    let compressed = plain.with_added_extension("zst");
+    write(&compressed, zstd::encode_all(whole.as_bytes(), 0).unwrap());
+    desk.capture();
+    assert_eq!(put_back(&desk, uuid, None).unwrap().present, [compressed.display().to_string()]);
+    assert!(!plain.exists());
+    write(&compressed, zstd::encode_all(start.as_bytes(), 0).unwrap());
+    put_back(&desk, uuid, None).unwrap();
+    assert_eq!(fs::read_to_string(plain).unwrap(), whole);
+}
