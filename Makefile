@@ -46,6 +46,8 @@ build: .venv/installed node_modules/installed
 	ln -sf libturnrecord.$(SO) $(DEV)/$(SONAME)
 	$(call place,$(DEV)/libturnrecord_python.$(SO),bindings-python/python/turnrecord/_native.abi3.so)
 	$(call place,$(DEV)/libturnrecord_node.$(SO),bindings-node/turnrecord.node)
+	$(call place,$(DEV)/turn-record,bindings-python/python/turnrecord/turn-record)
+	$(call place,$(DEV)/turn-record,bindings-node/turn-record)
 	$(NPM)/tsc -p bindings-node
 
 demo: build

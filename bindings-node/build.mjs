@@ -1,4 +1,5 @@
-// Builds the addon and the JavaScript around it. npm runs this as `prepare`, twice for a git URL.
+// Builds the addon, the command and the JavaScript around them. npm runs this as `prepare`, twice
+// for a git URL.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, renameSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -19,6 +20,8 @@ const messages = output(
   "--locked",
   "-p",
   "turnrecord-node",
+  "-p",
+  "turnrecord-cli",
   "--profile",
   profile,
   "--message-format=json-render-diagnostics",
@@ -27,10 +30,13 @@ const artifacts = messages
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line));
-const [library] = artifacts.findLast(
-  (message) => message.target?.name === "turnrecord_node",
-).filenames;
-// A rename, since writing over an addon that a process has loaded crashes it.
-copyFileSync(library, here("turnrecord.new.node"));
-renameSync(here("turnrecord.new.node"), here("turnrecord.node"));
+for (const [target, name] of [
+  ["turnrecord_node", "turnrecord.node"],
+  ["turn-record", "turn-record"],
+]) {
+  const [built] = artifacts.findLast((message) => message.target?.name === target).filenames;
+  // A rename, since writing over a file that a process has loaded crashes it.
+  copyFileSync(built, here(`${name}.new`));
+  renameSync(here(`${name}.new`), here(name));
+}
 process.stderr.write(output("tsc", "-p", here(".")));

@@ -13,6 +13,7 @@ import test_c
 import test_setup
 import turnrecord
 from conftest import BUILD_ENVIRONMENT, CHECKOUT, NODE, SHOP, TARGET, eventually, program
+from test_small_library import check_only_the_executable_has_the_command
 
 PROFILE = os.environ.get("PROFILE", "dev")
 ENVIRONMENT = {
@@ -21,7 +22,6 @@ ENVIRONMENT = {
     "PROFILE": PROFILE,
     "MATURIN_PEP517_ARGS": f"--profile {PROFILE}",
 }
-MATURIN = Path(sys.executable).with_name("maturin")
 GIT_URL = f"git+file://{CHECKOUT}"
 slow = pytest.mark.skipif(not os.environ.get("ALL_PACKAGES"), reason="run `make test-packages`")
 
@@ -29,6 +29,11 @@ slow = pytest.mark.skipif(not os.environ.get("ALL_PACKAGES"), reason="run `make 
 def build(*words, cwd=CHECKOUT, **variables):
     env = {**ENVIRONMENT, **variables}
     return subprocess.check_output([*map(str, words)], cwd=cwd, env=env, text=True)
+
+
+def check_the_search(machine, *command):
+    machine.command = command
+    assert len(machine.find("cafe")) == 1
 
 
 def check_the_command(machine, path):
@@ -48,13 +53,12 @@ def check_the_command(machine, path):
 )
 def test_pip(source, desk, tmp_path):
     dist, venv = tmp_path / "dist", tmp_path / "my venv"
-    if source != "git":
-        build(
-            MATURIN,
-            *(["build", "--profile", PROFILE] if source == "wheel" else ["sdist"]),
-            "-o",
-            dist,
-        )
+    if source == "wheel":
+        options = ["--quiet", "--no-build-isolation", "--no-deps", "--wheel-dir", dist]
+        build(sys.executable, "-m", "pip", "wheel", *options, ".")
+    elif source == "sdist":
+        script = "import build_backend, sys; build_backend.build_sdist(sys.argv[1])"
+        build(sys.executable, "-c", script, dist, PYTHONPATH="bindings-python")
     package = GIT_URL if source == "git" else next(dist.iterdir())
     assert source != "wheel" or "-cp39-abi3-" in package.name
     build(os.environ.get("PACKAGE_PYTHON", sys.executable), "-m", "venv", venv)
@@ -66,6 +70,10 @@ def test_pip(source, desk, tmp_path):
         "py.typed",
         "_native.pyi",
     }
+    [module] = venv.glob("lib/*/site-packages/turnrecord/_native.*.so")
+    check_only_the_executable_has_the_command(module, venv / "bin/turn-record")
+    assert not module.with_name("turn-record").exists()
+    check_the_search(desk, venv / "bin/python", "-m", "turnrecord")
     check_the_command(desk, venv / "bin/turn-record")
 
 
@@ -106,6 +114,16 @@ def test_npm(source, desk, tmp_path):
         == "{}\n"
     )
     (desk.stand_ins / "node").symlink_to(NODE)
+    built = project / "node_modules/turnrecord/bindings-node"
+    check_only_the_executable_has_the_command(built / "turnrecord.node", built / "turn-record")
+    # As the registry has it: the binaries are in a package for this platform.
+    name = desk.execute([NODE, "-p", "`turnrecord-${process.platform}-${process.arch}`"]).stdout
+    check_the_search(desk, project / "node_modules/.bin/turn-record")
+    platform = project / "node_modules" / name.strip()
+    platform.mkdir()
+    (platform / "package.json").write_text('{"main": "turnrecord.node"}')
+    for binary in ("turnrecord.node", "turn-record"):
+        (built / binary).rename(platform / binary)
     check_the_command(desk, project / "node_modules/.bin/turn-record")
 
 

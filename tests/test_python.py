@@ -247,4 +247,4 @@ def test_the_hook_imports_nothing_from_the_project_that_it_runs_in(desk):
     desk.execute(["sh", "-c", hook["command"]], cwd=desk.home / "project", env=env, input=event)
     assert b"fresh words" in desk.journals()["desk~cc.s/journal.jsonl"]
     [service] = [*desk.home.glob(".config/systemd/user/*.service"), *desk.home.rglob("*.plist")]
-    assert "-I" in service.read_text() and "turnrecord.__main__" in service.read_text()
+    assert str(PYTHON_PACKAGE / "turnrecord/turn-record") in service.read_text()

@@ -41,15 +41,18 @@ jobs:
           # The shared test data is not in the repository, so those tests skip.
           CI: "false"
       - name: Wheel
-        uses: PyO3/maturin-action@v1
-        with:
-          args: --release --locked --out dist/pip
-          manylinux: "2_28"
+        run: |
+          export MATURIN_PEP517_ARGS=--locked
+          if [ "$OS" = linux ]; then
+            MATURIN_PEP517_ARGS="--locked --zig --compatibility manylinux_2_28"
+          fi
+          pip install "maturin[zig]>=1.9.4,<2"
+          pip wheel --no-build-isolation --no-deps --wheel-dir dist/pip .
       - name: npm platform package
         run: |
           npm run prepare
           mkdir -p "dist/npm" platform
-          cp bindings-node/turnrecord.node LICENSE platform
+          cp bindings-node/turnrecord.node bindings-node/turn-record LICENSE platform
           jq --arg os "$OS" --arg cpu "$CPU" \
             '{name: "turnrecord-\($os)-\($cpu)", version, description, license, os: [$os], cpu: [$cpu], main: "turnrecord.node"}' \
             package.json > platform/package.json
@@ -77,8 +80,7 @@ jobs:
         with: { path: dist, merge-multiple: true }
       - name: The tag is the packages' version
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version package.json)"
-      - uses: PyO3/maturin-action@v1
-        with: { command: sdist, args: --out dist/pip }
+      - run: pipx run build --sdist --outdir dist/pip
       - uses: pypa/gh-action-pypi-publish@release/v1
         with: { packages-dir: dist/pip }
       - name: npm

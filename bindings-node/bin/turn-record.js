@@ -1,5 +1,13 @@
 #!/usr/bin/env node
+// Becomes the executable, so that signals and the exit code are its own, and no Node waits beside it.
+const { addon, attempt, executable } = require("../dist/native.js");
+
 const argv = process.argv.slice(2);
-// The watcher stops by itself on these, where Node's own handler would kill it first.
-if (argv.includes("--watch")) process.on("SIGTERM", () => {}).on("SIGINT", () => {});
-process.exitCode = require("../dist/cli.js").run(argv);
+// A shell's `<(...)` is an open descriptor, which an argument names.
+const named = argv.flatMap((word) => word.match(/\/(?:dev|proc\/self)\/fd\/(\d+)$/)?.[1] ?? []);
+try {
+  attempt(() => addon.exec(executable, argv, [0, 1, 2, ...named.map(Number)]));
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+}

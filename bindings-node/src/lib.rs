@@ -265,14 +265,19 @@ pub fn merge_effective(streams: String, record_owner: Option<String>) -> napi::R
     })
 }
 
-/// Runs the command, and returns its exit code.
+/// Replaces this process with `program`, which inherits `descriptors`. It returns only on failure.
+///
+/// Node has this itself only from 22.15, and then for no descriptors but the first three.
 #[napi]
-pub fn run(arguments: Vec<String>, launcher: Vec<String>, variables: Variables) -> u8 {
-    turnrecord_cli::run_in(
-        turnrecord_store::Environment::fixed(variables),
-        arguments.into_iter().map(Into::into),
-        launcher.into_iter().map(Into::into).collect(),
-    )
+pub fn exec(program: String, arguments: Vec<String>, descriptors: Vec<i32>) -> napi::Result<()> {
+    use std::os::unix::process::CommandExt as _;
+    for descriptor in descriptors {
+        // Node has marked them to be closed on exec.
+        // SAFETY: This touches no memory, and merely fails for a descriptor that is not open.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, 0) };
+    }
+    let cause = std::process::Command::new(&program).args(arguments).exec();
+    guard(|| Err(turnrecord_core::error!(Io, "cannot run {program}: {cause}")))
 }
 
 /// Panics, to prove that a panic arrives as an ordinary error.

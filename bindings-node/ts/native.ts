@@ -116,15 +116,19 @@ interface Addon {
   commLogFolder(variables: Variables): string;
   listLogs(folder: string): string[];
   awStream(owner: string): string;
-  run(argv: string[], launcher: string[], variables: Variables): number;
+  exec(program: string, argv: string[], descriptors: number[]): never;
   testPanic(): void;
 }
 
 // A checkout or a tarball has the addon beside it; the registry's package has one per platform.
 const built = join(__dirname, "..", "turnrecord.node");
-export const addon: Addon = require(
-  existsSync(built) ? built : `turnrecord-${process.platform}-${process.arch}`,
-);
+const addonPath = existsSync(built)
+  ? built
+  : require.resolve(`turnrecord-${process.platform}-${process.arch}`);
+export const addon: Addon = require(addonPath);
+
+/** The `turn-record` command. It is a program of its own, so that the addon has none of its code. */
+export const executable = join(addonPath, "..", "turn-record");
 
 /** The error for `reason`. As in the JS reference, `usual` is the class of the module that was called. */
 export function errorFor(reason: Reason, usual: typeof TurnRecordError): TurnRecordError {
@@ -166,9 +170,9 @@ export function parsed<T>(call: () => string, usual: typeof TurnRecordError = Ca
 const RECORD_VARIABLES = addon.variableNames();
 
 /** Variables of `process.env` as they are now. A worker has its own, which the addon cannot see. */
-export function variables(names: string[] = RECORD_VARIABLES): Variables {
+export function variables(): Variables {
   const found: Variables = {};
-  for (const name of names) {
+  for (const name of RECORD_VARIABLES) {
     const value = process.env[name];
     if (value !== undefined) found[name] = String(value);
   }

@@ -15,7 +15,6 @@ use pyo3::prelude::*;
 // them. A free-threaded Python turns the GIL on for a module that says so.
 #[pymodule(gil_used = true)]
 mod _native {
-    use std::ffi::OsString;
 
     use pyo3::prelude::*;
     use pyo3::sync::PyOnceLock;
@@ -352,11 +351,6 @@ mod _native {
     #[pyfunction]
     fn error_family(code: &str) -> &'static str {
         Code::family_of(code)
-    }
-
-    #[pyfunction]
-    fn run(py: Python<'_>, arguments: Vec<OsString>, launcher: Vec<OsString>) -> u8 {
-        py.detach(|| turnrecord_cli::run(arguments, launcher))
     }
 
     /// Panics, to prove that a panic arrives as an ordinary error.

@@ -1,4 +1,4 @@
-//! The `turn-record` command. The Python and Node packages carry it too, through [`run`].
+//! The `turn-record` command. The Python and Node packages ship its executable, and link none of it.
 
 mod args;
 mod commands;
@@ -43,17 +43,10 @@ struct Context {
 }
 
 /// Runs the command with `arguments`, which leave out the program's name, and returns its exit
-/// code. `launcher` is what hooks and services run, as the executable may be python or node.
-pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: Vec<OsString>) -> u8 {
-    run_in(Environment::default(), arguments, launcher)
-}
-
-/// As [`run`], with `environment` in place of the process's.
-pub fn run_in(
-    environment: Environment,
-    arguments: impl IntoIterator<Item = OsString>,
-    launcher: Vec<OsString>,
-) -> u8 {
+/// code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let environment = Environment::default();
+    let launcher = std::env::current_exe().map(Into::into).into_iter().collect();
     let arguments: Vec<_> = ["turn-record".into()].into_iter().chain(arguments).collect();
     let exit = match Args::try_parse_from(&arguments) {
         Ok(args) => execute(args, environment, launcher),

@@ -5,6 +5,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    let launcher = std::env::current_exe().map(Into::into).into_iter().collect();
-    turnrecord_cli::run(std::env::args_os().skip(1), launcher).into()
+    turnrecord_cli::run(std::env::args_os().skip(1)).into()
 }
