@@ -37,6 +37,7 @@ def test_every_reply_fits_the_schema_and_has_no_field_beyond_it(desk, tmp_path):
         "read_stream": list(record.read_stream("desk~notes")),
         "sessions": record.sessions(),
         "conversation": record.conversation(SHOP, instructions=True),
+        "threads": record.threads(),
         "stats": record.stats(by="model"),
         "restore": record.restore(SHOP, output=tmp_path / "restored"),
         "resume": record.resume(SHOP, cwd=tmp_path),

@@ -161,3 +161,15 @@ def test_the_pages_of_real_sessions_load_and_open(desk, visit):
         assert not fold.locator(".inside").is_visible()
         fold.locator("summary").click()
         assert fold.locator(".inside").is_visible()
+
+
+def test_a_50_mb_output_is_cut_to_its_ends(desk, visit):
+    output = "the first line\n" + "é€ filler to make it large\n" * 1_700_000 + "the last line"
+    file = desk.write(".claude/projects/p/talk/tool-results/b1.txt", output)
+    preview = f"<persisted-output>\nFull output saved to: {file}\n</persisted-output>"
+    Talk(desk).prompt("go").call("Bash", {"command": "big"}, preview).save()
+    page = visit("talk")
+    open_every_fold(page)
+    text = page.inner_text("details.call")
+    assert "the first line" in text and text.rstrip().endswith("the last line")
+    assert "bytes left out here" in text and len(page.content()) < 1 << 20

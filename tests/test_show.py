@@ -167,9 +167,8 @@ def test_a_command_is_shown_but_is_not_the_goal(desk):
     assert "## Goal\n  Move prices to cents\n" in show(desk, "talk", "--budget", 300)
 
 
-def test_around_a_hit_in_a_large_output_gives_its_call_and_all_of_it(desk):
-    file = desk.write(".claude/projects/p/talk/tool-results/b1.txt", f"start\nzebra {TOKEN}\n")
-    preview = f"<persisted-output>\nFull output saved to: {file}\nstart\n</persisted-output>"
-    Talk(desk).prompt("go").call("Bash", {"command": "big"}, preview).reply("ok").save()
-    text = show(desk, "talk", "--around", desk.json("recall", "zebra")[0]["id"])
-    assert re.search(r"• Bash big .*<--\n  │ start\n  │ zebra \[github-token\]\n", text)
+def test_an_unknown_thread_in_a_damaged_record_says_both(desk):
+    Talk(desk).prompt("one").save()
+    desk.write(".turn-record/streams/desk~notes/journal.jsonl", "####\n####\n")
+    message = desk.run("show", "nothing", code=1).stderr
+    assert "no thread nothing" in message and "desk~notes" in message

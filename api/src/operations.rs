@@ -14,8 +14,8 @@ use turnrecord_store::{
     ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, MissingOptions,
     OriginFilters, OwnerSummary, Progress, PutBack, Record, RecordOverview, Restored,
     ResumeOptions, Resumption, Sealed, SearchOptions, SearchResults, Secrets, SecretsOptions,
-    SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread, ThreadOptions,
-    TrustOptions, TurnFilters, TurnPage, Verified,
+    SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread, ThreadList,
+    ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
 };
 
 use crate::batches::Batch;
@@ -82,6 +82,10 @@ operations! {
     /// The captured sessions, newest first.
     sessions(; filters: SessionOptions) -> SessionList =
         |record, progress| record.sessions(&filters, progress);
+
+    /// The thread of every conversation, sessions and messages alike, and whether an ignore rule
+    /// covers it. A message that has no thread is found with `turns`.
+    threads() -> ThreadList = |record, progress| record.threads(progress);
 
     /// A session or a thread of messages as a person reads it: prompts, replies, and each tool's
     /// call with its result. Credentials are masked.

@@ -8,7 +8,7 @@ use turnrecord_core::{Code, Error, ObjectRef, Owner, Problem, StreamId, Turn, er
 use turnrecord_store::{
     Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Ignored, Imported, Lookup,
     OwnerSummary, PutBack, RecordOverview, Restored, Resumption, Sealed, SearchResults, Secrets,
-    SessionList, Stats, Synced, TurnPage, Verified,
+    SessionList, Stats, Synced, ThreadList, TurnPage, Verified,
 };
 
 use crate::reply::{Report, listing};
@@ -50,6 +50,7 @@ macro_rules! reads {
 }
 
 reads!(Around, Conversation, MaybeTurn, Restored, SearchResults, SessionList, Stats, TurnPage);
+reads!(ThreadList);
 
 impl Report for Resumption {
     fn passed_over(&self) -> &[Problem] {

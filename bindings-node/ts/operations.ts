@@ -157,6 +157,22 @@ export class Operations extends Calls {
   }
 
   /**
+   * The thread of every conversation, sessions and messages alike, and whether an ignore rule
+   * covers it. A message that has no thread is found with `turns`.
+   */
+  threads(): T.ThreadList {
+    return this.perform({ name: "threads" });
+  }
+
+  /**
+   * The thread of every conversation, sessions and messages alike, and whether an ignore rule
+   * covers it. A message that has no thread is found with `turns`.
+   */
+  async threadsAsync(control?: T.Control): Promise<T.ThreadList> {
+    return this.performAsync({ name: "threads" }, control);
+  }
+
+  /**
    * A session or a thread of messages as a person reads it: prompts, replies, and each tool's call
    * with its result. Credentials are masked.
    */

@@ -231,6 +231,11 @@ export interface ConversationOptions {
   reveal?: boolean;
   /** Include the harness's standing instructions. */
   instructions?: boolean;
+  /**
+   * Give the whole of each output that the harness saved to a file, rather than the preview that
+   * the model saw. One may be hundreds of megabytes.
+   */
+  wholeOutputs?: boolean;
 }
 
 /** How much a record holds. */
@@ -546,6 +551,16 @@ export interface KnownOwner {
   adopted?: boolean;
   /** Its streams that were here before its key was. That key may not be their writer's. */
   before_key?: string[];
+}
+
+/** A conversation's name. */
+export interface ListedThread {
+  /** What to give to `conversation`. */
+  thread: string;
+  /** Whether an ignore rule covers it, or a transcript that it builds on. */
+  ignored: boolean;
+  /** Those of its subagents, at any depth, that an ignore rule covers. */
+  ignored_subagents: string[];
 }
 
 /** What a pass did with one aw log. */
@@ -1017,6 +1032,14 @@ export interface Synced {
   problems: Problem[];
 }
 
+/** The conversations in a record. */
+export interface ThreadList {
+  /** The sessions, oldest first, and then the threads of messages, by name. */
+  threads: ListedThread[];
+  /** What could not be read. */
+  problems: Problem[];
+}
+
 /** Which part of a thread to read. The default is all of it. */
 export interface ThreadOptions {
   /**
@@ -1056,6 +1079,8 @@ export interface ToolCall {
   output: string | null;
   /** The id of the turn that holds the result. */
   result_id: string | null;
+  /** The id of the turn of kind `file` whose content is in `output`, under `whole_outputs`. */
+  file_id: string | null;
   /** Whether the harness says that it failed. */
   is_error: boolean;
   /** The changes to files that it asked for. They were made unless it failed. */

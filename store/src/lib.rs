@@ -87,6 +87,7 @@ pub use ops::stats::{Grouping, Stats, StatsOptions, StatsRow};
 pub use ops::status::{CaptureStatus, StreamCount};
 pub use ops::sync::{Synced, Transfer};
 pub use ops::thread::{Around, Order, Thread, ThreadOptions, Window};
+pub use ops::thread_list::{ListedThread, ThreadList};
 pub use ops::trust::{OwnerSummary, TrustLevel, TrustOptions};
 pub use ops::turns::{TurnFilters, TurnPage};
 pub use ops::verify::Verified;

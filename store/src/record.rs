@@ -36,6 +36,7 @@ use crate::ops::stats::{self, Stats, StatsOptions};
 use crate::ops::status::{self, CaptureStatus};
 use crate::ops::sync::{self, Synced};
 use crate::ops::thread::{self, Around, Thread, ThreadOptions};
+use crate::ops::thread_list::{self, ThreadList};
 use crate::ops::trust::{self, OwnerSummary, TrustOptions};
 use crate::ops::turns::{self, TurnFilters, TurnPage};
 use crate::ops::verify::{self, Verified};
@@ -329,6 +330,11 @@ impl Record {
         progress: &Progress,
     ) -> Result<Conversation> {
         conversation::conversation(&self.0, thread, options, progress)
+    }
+
+    /// The thread of every conversation, and whether an ignore rule covers it.
+    pub fn threads(&self, progress: &Progress) -> Result<ThreadList> {
+        thread_list::threads(&self.0, progress)
     }
 
     /// As [`Self::conversation`], with each prompt and request that `stats` counts for it.

@@ -264,6 +264,12 @@ class Operations(Calls):
         options = {"since": since, "before": before, "source": source, "cwd": cwd, "limit": limit}
         return self._results("sessions", progress, options=options)
 
+    def threads(self, *, progress: Progress | None = None) -> types.ThreadList:
+        """The thread of every conversation, sessions and messages alike, and whether an ignore rule
+        covers it. A message that has no thread is found with `turns`."""
+        reply = self._json("threads", progress)
+        return cast("types.ThreadList", reply)
+
     def conversation(
         self,
         thread: str,
@@ -271,6 +277,7 @@ class Operations(Calls):
         stream: str | None = None,
         reveal: bool = False,
         instructions: bool = False,
+        whole_outputs: bool = False,
         progress: Progress | None = None,
     ) -> types.Conversation:
         """A session or a thread of messages as a person reads it: prompts, replies, and each tool's
@@ -280,8 +287,15 @@ class Operations(Calls):
             stream: Only what this stream holds. For a session, that is one version.
             reveal: Leave credentials as they are, rather than mask them.
             instructions: Include the harness's standing instructions.
+            whole_outputs: Give the whole of each output that the harness saved to a file, rather
+                than the preview that the model saw. One may be hundreds of megabytes.
         """
-        options = {"stream": stream, "reveal": reveal, "instructions": instructions}
+        options = {
+            "stream": stream,
+            "reveal": reveal,
+            "instructions": instructions,
+            "whole_outputs": whole_outputs,
+        }
         reply = self._json("conversation", progress, subject=thread, options=options)
         return cast("types.Conversation", reply)
 

@@ -249,6 +249,9 @@ class ConversationOptions(TypedDict, total=False):
     """Leave credentials as they are, rather than mask them."""
     instructions: bool
     """Include the harness's standing instructions."""
+    whole_outputs: bool
+    """Give the whole of each output that the harness saved to a file, rather than the preview that
+    the model saw. One may be hundreds of megabytes."""
 
 
 class Counts(TypedDict):
@@ -603,6 +606,17 @@ class KnownOwner(TypedDict, total=False):
     """Whether this machine has taken over its streams."""
     before_key: list[str]
     """Its streams that were here before its key was. That key may not be their writer's."""
+
+
+class ListedThread(TypedDict):
+    """A conversation's name."""
+
+    thread: str
+    """What to give to `conversation`."""
+    ignored: bool
+    """Whether an ignore rule covers it, or a transcript that it builds on."""
+    ignored_subagents: list[str]
+    """Those of its subagents, at any depth, that an ignore rule covers."""
 
 
 class LogCounts(TypedDict):
@@ -1108,6 +1122,15 @@ class Synced(TypedDict):
     """What could not be merged."""
 
 
+class ThreadList(TypedDict):
+    """The conversations in a record."""
+
+    threads: list[ListedThread]
+    """The sessions, oldest first, and then the threads of messages, by name."""
+    problems: list[Problem]
+    """What could not be read."""
+
+
 class ThreadOptions(TypedDict, total=False):
     """Which part of a thread to read. The default is all of it."""
 
@@ -1148,6 +1171,8 @@ class ToolCall(TypedDict):
     """What it gave back, if it has."""
     result_id: str | None
     """The id of the turn that holds the result."""
+    file_id: str | None
+    """The id of the turn of kind `file` whose content is in `output`, under `whole_outputs`."""
     is_error: bool
     """Whether the harness says that it failed."""
     edits: list[Edit]

@@ -82,6 +82,7 @@ fn write(
         stream: args.stream.clone(),
         reveal: args.reveal,
         instructions: roles.names("instructions"),
+        whole_outputs: roles.admits_results(),
     };
     let mut report = Exported { output: args.output.clone(), ..Exported::default() };
     let path = args.output.as_deref().unwrap_or(Path::new("output"));

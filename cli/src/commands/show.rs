@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 use turnrecord_core::conversation::Conversation;
-use turnrecord_core::turn::body_ref;
-use turnrecord_core::{Kind, Result, Turn, TurnId, credentials, error, time};
+use turnrecord_core::{Result, Turn, TurnId, error, time};
 use turnrecord_store::{ConversationOptions, Record};
 
 use crate::args::Show;
@@ -39,12 +38,15 @@ pub fn run(args: &Show, context: &mut Context) -> Result<Exit> {
             window.into_iter().for_each(|window| selection::narrow(&mut conversation, window));
             context.console.json(&conversation)?;
         } else {
-            let tools = args.tools || roles.names("tool_result");
-            print(&conversation, window, (tools, marked), context)?;
+            print(&conversation, window, (shows_tools(args, &roles), marked), context)?;
         }
     }
     context.console.flush()?;
     Ok(Exit::success_if(warn_all(&conversation.problems)))
+}
+
+fn shows_tools(args: &Show, roles: &Roles) -> bool {
+    args.tools || roles.names("tool_result")
 }
 
 /// The conversation to show and, for `--around`, the turn to point out in it.
@@ -53,6 +55,7 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
         stream: args.stream.clone(),
         reveal: args.reveal,
         instructions: roles.names("instructions") || args.around.is_some(),
+        whole_outputs: shows_tools(args, roles) || args.around.is_some(),
     };
     let load = |thread: &str| with_progress(|it| record.conversation(thread, &options, it));
     let Some(id) = &args.around else {
@@ -63,9 +66,6 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
     let turn = found.turn?;
     let own_thread = turn.thread().ok_or_else(|| error!(NotFound, "{id} is in no thread"));
     let mut conversation = load(args.thread.as_deref().map_or(own_thread.clone(), Ok)?)?;
-    if turn.kind() == Kind::File {
-        put_file_in_its_call(&turn, &mut conversation, (record, args.reveal))?;
-    }
     let holds = |it: &&Conversation| it.events.iter().any(|entry| is_in_turn(entry, turn.id()));
     if let Some(holder) = with_subagents(&conversation).into_iter().find(holds) {
         let problems = conversation.problems.clone();
@@ -87,30 +87,6 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
         short_id(turn.id())
     ));
     Ok((conversation, nearest))
-}
-
-/// A transcript keeps only the start of a large output, and the name of the file with all of it.
-/// This makes the `file` the result of the first call that names it.
-fn put_file_in_its_call(
-    file: &Turn<'_>,
-    conversation: &mut Conversation,
-    (record, reveal): (&Record, bool),
-) -> Result<()> {
-    let (Some(path), Some(object)) = (file.json()["body"]["path"].as_str(), body_ref(file.json()))
-    else {
-        return Ok(());
-    };
-    for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
-        if call.output.as_ref().is_some_and(|output| output.contains(path)) {
-            let bytes = record.get_object(object)?;
-            let text = String::from_utf8_lossy(&bytes);
-            let text = if reveal { text.into() } else { credentials::mask(&text).into() };
-            (call.output, call.result_id) = (Some(text), Some(file.id()));
-            return Ok(());
-        }
-    }
-    let mut subagents = conversation.subagents.iter_mut();
-    subagents.try_for_each(|subagent| put_file_in_its_call(file, subagent, (record, reveal)))
 }
 
 fn nearest_in_time(conversation: &Conversation, turn: &Turn<'_>, roles: &Roles) -> Option<TurnId> {

@@ -55,9 +55,14 @@ impl Roles {
         }
     }
 
-    /// Where roles are named and `tool_result` is not, takes the output out of each call.
+    /// False where roles are named and `tool_result` is not.
+    pub fn admits_results(&self) -> bool {
+        self.named.is_none() || self.names("tool_result")
+    }
+
+    /// Takes the output out of each call, unless results are admitted.
     pub fn withhold_results(&self, conversation: &mut Conversation) {
-        if self.named.is_none() || self.names("tool_result") {
+        if self.admits_results() {
             return;
         }
         for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
@@ -78,7 +83,10 @@ impl Roles {
 /// Whether `entry` or its result is some of the text of the turn `id`.
 pub fn is_in_turn(entry: &Entry, id: TurnId) -> bool {
     (entry.id == id && entry.kind != EntryKind::Usage)
-        || entry.tool.as_ref().is_some_and(|call| call.result_id == Some(id))
+        || entry
+            .tool
+            .as_ref()
+            .is_some_and(|call| [call.result_id, call.file_id].contains(&Some(id)))
 }
 
 /// Keeps only the entries at `positions`, and the subagents that they started.

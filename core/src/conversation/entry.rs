@@ -161,6 +161,8 @@ pub struct ToolCall {
     pub output: Option<String>,
     /// The id of the turn that holds the result.
     pub result_id: Option<TurnId>,
+    /// The id of the turn of kind `file` whose content is in `output`, under `whole_outputs`.
+    pub file_id: Option<TurnId>,
     /// Whether the harness says that it failed.
     pub is_error: bool,
     /// The changes to files that it asked for. They were made unless it failed.

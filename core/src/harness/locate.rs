@@ -109,6 +109,15 @@ impl SideFile {
     }
 }
 
+/// The part of a tool's result that stands in for a saved output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Preview<'r> {
+    /// Its bytes in the result.
+    pub range: std::ops::Range<usize>,
+    /// The side file, as [`Locate::side_file`] takes it.
+    pub path: &'r str,
+}
+
 /// Finds a harness's transcripts.
 pub trait Locate {
     /// Its roots. The first is where it writes if that variable is set, else the first `Home`.
@@ -172,6 +181,12 @@ pub trait Locate {
     /// is a path as [`Self::side_file`] takes it.
     fn outputs_named_in<'l>(&self, _line: &'l str) -> Vec<&'l str> {
         Vec::new()
+    }
+
+    /// The preview in a tool's `result`. What this finds is replaced, so a result that merely
+    /// mentions a saved output has none.
+    fn preview_in<'r>(&self, _result: &'r str) -> Option<Preview<'r>> {
+        None
     }
 
     /// Whether the file or folder `name`, beside the root that is called `root`, may repeat what was

@@ -3,21 +3,21 @@
 //! A conversation lacks what was undone and what other versions hold, and repeats what it was forked
 //! from. So its counts come apart from its entries, from the same marks that `stats` counts.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use jiff::Timestamp;
-use turnrecord_core::conversation::{Conversation, Fold, Key, Mask, Tokens, conversation_of};
-use turnrecord_core::harness::{Families, Session};
+use turnrecord_core::conversation::{Conversation, Fold, Key, Mask, Tokens};
+use turnrecord_core::harness::Families;
 use turnrecord_core::{Kind, Problem, Result, credentials};
 
 use super::conversation::{self, ConversationOptions};
 use super::ignore::ignored_sessions;
-use super::sessions::chosen_sessions;
+use super::thread_list::{all_threads, is_ignored};
 use super::turns::{TurnFilters, turns};
 use crate::parallel::{join, parallel_map};
 use crate::progress::Progress;
-use crate::snapshot::{self, Overviews, Snapshot, add_new_subjects};
+use crate::snapshot::{self, Overviews, add_new_subjects};
 use crate::store::Store;
 
 /// This many conversations are read at once, while as many are handed out.
@@ -103,15 +103,12 @@ pub fn each_account(
     progress: &Progress,
 ) -> Result<LeftOut> {
     let ignored = ignored_sessions(store, progress)?;
-    let mut left_out = LeftOut { ignored: 0, problems: ignored.problems };
+    let mut left_out = LeftOut { ignored: 0, problems: ignored.problems.clone() };
     // If the record changes under a snapshot, the next one goes on where that one stopped.
     let (mut done, mut charged) = (HashSet::new(), Charged::default());
     snapshot::read(store, progress, |snapshot| {
         let (families, overviews) = (snapshot.families()?, Overviews::of(snapshot)?);
-        // A fork or a continuation shows the lines of the transcripts that it builds on.
-        let is_ignored = |thread: &str| {
-            families.history(thread).iter().any(|part| ignored.threads.contains(part.thread))
-        };
+        let is_ignored = |thread: &str| is_ignored(&ignored, families, thread);
         let mut threads = all_threads(snapshot, &overviews)?;
         left_out.ignored = threads.extract_if(.., |thread| is_ignored(thread)).count();
         threads.retain(|thread| !done.contains(thread));
@@ -149,22 +146,6 @@ pub fn each_account(
     })?;
     each_loose_message(store, options, (visit, &mut left_out.problems), progress)?;
     Ok(left_out)
-}
-
-/// The sessions, oldest first so that an original comes before its forks, and then the other threads.
-fn all_threads<'s>(snapshot: &'s Snapshot<'_>, overviews: &Overviews<'s>) -> Result<Vec<String>> {
-    let mut sessions = chosen_sessions((snapshot, overviews), None, None)?;
-    sessions.sort_by_cached_key(|thread| {
-        overviews.streams[thread].iter().map(|(_, it)| (it.begun, it.latest)).min()
-    });
-    let mut others = snapshot.index()?.threads_starting_with("", usize::MAX)?;
-    let mut spelt = BTreeSet::new();
-    others.retain(|thread| {
-        let is_listed =
-            Session::from_thread(thread).is_some() && overviews.streams.contains_key(&**thread);
-        !is_listed && spelt.insert(conversation_of(thread).into_owned())
-    });
-    Ok(sessions.into_iter().map(str::to_owned).chain(others).collect())
 }
 
 fn keep_subagents(conversation: &mut Conversation, is_kept: &dyn Fn(&str) -> bool) {

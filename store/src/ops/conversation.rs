@@ -7,8 +7,9 @@ use serde::Deserialize;
 use turnrecord_core::conversation::{Conversation, Fold, Mask};
 use turnrecord_core::harness::{Content, Session, Stretch};
 use turnrecord_core::lineage::Located;
-use turnrecord_core::{Kind, Problem, Result, credentials, error, set_aside};
+use turnrecord_core::{Error, Kind, Problem, Result, credentials, error, set_aside};
 
+use super::saved_outputs;
 use crate::progress::Progress;
 use crate::snapshot::{self, Snapshot, select_version};
 use crate::store::Store;
@@ -23,6 +24,9 @@ pub struct ConversationOptions {
     pub reveal: bool,
     /// Include the harness's standing instructions.
     pub instructions: bool,
+    /// Give the whole of each output that the harness saved to a file, rather than the preview that
+    /// the model saw. One may be hundreds of megabytes.
+    pub whole_outputs: bool,
 }
 
 pub fn conversation(
@@ -35,11 +39,17 @@ pub fn conversation(
         let mut conversation = read(snapshot, &snapshot.resolve_thread(name)?, options)?;
         add_new(snapshot.general_problems()?, &mut conversation.problems);
         if conversation.source.is_empty() && conversation.subagents.is_empty() {
-            let unknown = || match conversation.forgotten {
+            let unknown = match conversation.forgotten {
                 0 => error!(NotFound, "no thread {name}"),
                 _ => error!(NotFound, "all of {} is forgotten", conversation.thread),
             };
-            return Err(conversation.problems.first().map_or_else(unknown, Problem::to_error));
+            // The thread may be behind the damage, so the code is the damage's.
+            return Err(match conversation.problems.first() {
+                Some(Problem { code, message, .. }) => {
+                    Error::new(*code, format!("{unknown}, as far as can be read: {message}"))
+                }
+                None => unknown,
+            });
         }
         Ok(conversation)
     })
@@ -78,7 +88,7 @@ pub fn read(
         add_new(subagent.problems.clone(), &mut problems);
         subagents.extend((!subagent.source.is_empty()).then_some(subagent));
     }
-    Ok(Conversation {
+    let mut conversation = Conversation {
         parent: families.parent(thread).map(str::to_owned),
         forked_from: families.forked_from(thread).map(str::to_owned),
         forgotten: facts.forgotten,
@@ -86,7 +96,11 @@ pub fn read(
         other_versions: facts.other_versions,
         problems,
         ..fold.finish(subagents)
-    })
+    };
+    if options.whole_outputs {
+        saved_outputs::fill_in(snapshot, &mut conversation, mask)?;
+    }
+    Ok(conversation)
 }
 
 fn add_new(new: Vec<Problem>, problems: &mut Vec<Problem>) {

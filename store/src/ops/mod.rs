@@ -30,6 +30,8 @@ pub mod presence;
 
 pub mod sessions;
 
+mod saved_outputs;
+
 pub mod conversation;
 
 pub mod stats;
@@ -49,6 +51,8 @@ pub mod compact;
 pub mod secrets;
 
 pub mod ignore;
+
+pub mod thread_list;
 
 pub mod accounts;
 

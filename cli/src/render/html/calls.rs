@@ -8,6 +8,9 @@ use crate::console::counted;
 use crate::render::facts;
 use crate::render::untrusted::{block, lines, one_line};
 
+/// The most bytes of one output on a page. A browser hangs while it lays out tens of megabytes.
+const MAX_OUTPUT: usize = 512 << 10;
+
 /// `+21 -19`, in colour.
 pub fn line_counts(added: u64, removed: u64) -> Markup {
     html! { span.counts { span.added { "+" (added) } @if removed > 0 { " " span.removed { "-" (removed) } } } }
@@ -31,7 +34,7 @@ pub fn call(entry: &Entry, call: &ToolCall, anchor: &str) -> Markup {
     });
     let subject = counted.as_ref().map_or(rest, |(subject, _)| subject).trim();
     let arguments = facts::arguments(&entry.text, call);
-    let output = block(call.output.as_deref().unwrap_or_default());
+    let output = call.output.as_deref().unwrap_or_default();
     html! {
         details.call.failed[call.is_error] id=(anchor) {
             summary {
@@ -50,16 +53,37 @@ pub fn call(entry: &Entry, call: &ToolCall, anchor: &str) -> Markup {
                     }
                 }
                 @for edit in &call.edits { (diff(edit, !entry.text.contains(&edit.path))) }
-                @if output.lines().any(|line| line.starts_with("diff --git ")) {
-                    (coloured(&output))
-                } @else if !output.is_empty() {
-                    pre.output { (output) }
+                @if !output.trim().is_empty() {
+                    (shortened(output))
                 } @else if call.edits.is_empty() {
                     p.nothing { @if call.output.is_some() { "No output" } @else { "No result" } }
                 }
             }
         }
     }
+}
+
+/// All of `output`, or else its two ends.
+fn shortened(output: &str) -> Markup {
+    if output.len() <= MAX_OUTPUT {
+        return output_block(output);
+    }
+    let head = &output[..output.floor_char_boundary(MAX_OUTPUT / 2)];
+    let tail = &output[output.ceil_char_boundary(output.len() - MAX_OUTPUT / 2)..];
+    let left_out = counted(output.len() - head.len() - tail.len(), "byte");
+    html! {
+        (output_block(head))
+        p.nothing { (left_out) " left out here. An export as md or jsonl has all of this output." }
+        (output_block(tail))
+    }
+}
+
+fn output_block(output: &str) -> Markup {
+    let output = block(output);
+    if output.lines().any(|line| line.starts_with("diff --git ")) {
+        return coloured(&output);
+    }
+    html! { pre.output { (output) } }
 }
 
 fn diff(edit: &Edit, is_named: bool) -> Markup {

@@ -1,7 +1,7 @@
 //! Where Claude Code keeps its files.
 
 use super::Claude;
-use crate::harness::{Locate, Root, SideFile};
+use crate::harness::{Locate, Preview, Root, SideFile};
 
 /// The folder, in a session's own, for output that is too large for the transcript.
 const OUTPUTS: &str = "/tool-results/";
@@ -11,6 +11,9 @@ const TEXT_ENDINGS: [&str; 9] = ["txt", "json", "jsonl", "md", "log", "csv", "ht
 
 /// What a line says when it stands in for a saved output. Others may merely mention the path.
 const SAVED_MARKS: [&str; 4] = ["aved to", "persisted-output", "persistedOutputPath", "outputDir"];
+
+/// What stands around the start of a saved output.
+const PREVIEW_TAGS: (&str, &str) = ("<persisted-output>\n", "</persisted-output>");
 
 impl Locate for Claude {
     fn roots(&self) -> &'static [Root] {
@@ -98,6 +101,25 @@ impl Locate for Claude {
             line[start..end].trim_end_matches('.')
         };
         line.match_indices(OUTPUTS).map(around).collect()
+    }
+
+    fn preview_in<'r>(&self, result: &'r str) -> Option<Preview<'r>> {
+        let (opening, closing) = PREVIEW_TAGS;
+        let (first, last) = (result.lines().next()?, result.trim_end().lines().next_back()?);
+        // A failure's exit code comes first.
+        let start = if first.starts_with("Exit code ") { first.len() + 1 } else { 0 };
+        let (range, notice) = if let Some(rest) = result.get(start..)?.strip_prefix(opening) {
+            let end = result.rfind(closing).map_or(result.len(), |at| at + closing.len());
+            (start..end, rest.lines().next()?)
+        } else if first.contains("exceeds maximum allowed tokens. Output has been saved to ") {
+            // From an MCP tool.
+            (0..result.len(), first)
+        } else if last.starts_with("Output truncated (") {
+            (start..result.len(), last)
+        } else {
+            return None;
+        };
+        Some(Preview { range, path: self.outputs_named_in(notice).pop()? })
     }
 
     fn kept_beside_root(&self, root: &str, name: &str) -> bool {
