@@ -11,11 +11,11 @@ use turnrecord_core::conversation::Conversation;
 use turnrecord_core::{ObjectRef, Owner, Result, StreamId};
 use turnrecord_store::{
     Appended, Around, At as _, BundleOptions, CaptureStatus, Captured, Compacted,
-    ConversationOptions, Destination, Forgotten, Ignored, ImportOptions, Imported, MissingOptions,
-    OriginFilters, OwnerSummary, Progress, PutBack, Record, RecordOverview, Restored,
-    ResumeOptions, Resumption, Sealed, SearchOptions, SearchResults, Secrets, SecretsOptions,
-    SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced, Thread, ThreadList,
-    ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
+    ConversationOptions, Destination, FindOptions, Forgotten, Found, Ignored, ImportOptions,
+    Imported, MissingOptions, OriginFilters, OwnerSummary, Progress, PutBack, Record,
+    RecordOverview, Restored, ResumeOptions, Resumption, Sealed, SearchOptions, SearchResults,
+    Secrets, SecretsOptions, SessionList, SessionOptions, Stats, StatsOptions, StreamLines, Synced,
+    Thread, ThreadList, ThreadOptions, TrustOptions, TurnFilters, TurnPage, Verified,
 };
 
 use crate::batches::Batch;
@@ -78,6 +78,11 @@ operations! {
     /// Searches the text of every visible turn, and gives the best hits first.
     search(query: &str; filters: SearchOptions) -> SearchResults =
         |record, progress| record.search(query, &filters, progress);
+
+    /// The sessions and conversations that fit a question in plain words, best first. With no
+    /// words, those that pass the filters, newest first. Credentials are masked.
+    find(question: &str; filters: FindOptions) -> Found =
+        |record, progress| record.find(question, &filters, progress);
 
     /// The captured sessions, newest first.
     sessions(; filters: SessionOptions) -> SessionList =

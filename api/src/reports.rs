@@ -6,9 +6,9 @@ use turnrecord_core::conversation::Conversation;
 use turnrecord_core::messages::rows::Failure;
 use turnrecord_core::{Code, Error, ObjectRef, Owner, Problem, StreamId, Turn, error};
 use turnrecord_store::{
-    Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Ignored, Imported, Lookup,
-    OwnerSummary, PutBack, RecordOverview, Restored, Resumption, Sealed, SearchResults, Secrets,
-    SessionList, Stats, Synced, ThreadList, TurnPage, Verified,
+    Appended, Around, CaptureStatus, Captured, Compacted, Forgotten, Found, Ignored, Imported,
+    Lookup, OwnerSummary, PutBack, RecordOverview, Restored, Resumption, Sealed, SearchResults,
+    Secrets, SessionList, Stats, Synced, ThreadList, TurnPage, Verified,
 };
 
 use crate::reply::{Report, listing};
@@ -49,8 +49,8 @@ macro_rules! reads {
     )+};
 }
 
-reads!(Around, Conversation, MaybeTurn, Restored, SearchResults, SessionList, Stats, TurnPage);
-reads!(ThreadList);
+reads!(Around, Conversation, Found, MaybeTurn, Restored, SearchResults, SessionList, Stats);
+reads!(ThreadList, TurnPage);
 
 impl Report for Resumption {
     fn passed_over(&self) -> &[Problem] {

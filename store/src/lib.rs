@@ -65,6 +65,7 @@ pub use ops::capture::{
 };
 pub use ops::compact::Compacted;
 pub use ops::conversation::ConversationOptions;
+pub use ops::find::{FindOptions, Found, FoundHit, FoundSession};
 pub use ops::forget::{
     ForgetFilters, ForgetOptions, Forgotten, ForgottenTurn, LostLines, Selection,
 };

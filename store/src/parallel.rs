@@ -103,3 +103,12 @@ impl<T: Default> PerProcess<T> {
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// As [`parallel_map`], for work that changes its item.
+pub fn parallel_map_mut<T: Send, R: Send>(
+    items: &mut [T],
+    work: impl Fn(&mut T) -> R + Sync,
+) -> Vec<R> {
+    let items = Vec::from_iter(items.iter_mut().map(Mutex::new));
+    parallel_map(&items, |item| work(&mut lock(item)))
+}

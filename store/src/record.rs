@@ -18,6 +18,7 @@ use crate::ops::bundle::{self, BundleOptions, Bundled};
 use crate::ops::capture::{self, Backlog, CaptureOptions, Captured, Chooser, LogCounts};
 use crate::ops::compact::{self, Compacted};
 use crate::ops::conversation::{self, ConversationOptions};
+use crate::ops::find::{self, FindOptions, Found};
 use crate::ops::forget::{self, ForgetOptions, Forgotten};
 use crate::ops::ignore::{self, Ignored, IgnoredSessions};
 use crate::ops::import::{self, ImportOptions, Imported};
@@ -294,6 +295,16 @@ impl Record {
         progress: &Progress,
     ) -> Result<SearchResults> {
         search::search(&self.0, query, options, progress)
+    }
+
+    /// The sessions and conversations that fit a question in plain words, best first.
+    pub fn find(
+        &self,
+        question: &str,
+        options: &FindOptions,
+        progress: &Progress,
+    ) -> Result<Found> {
+        find::find(&self.0, question, options, progress)
     }
 
     /// The thread with this name. An unknown one is empty.

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::event::Event;
+use super::lookups::is_lookup;
 use super::role::Role;
 use super::shapes::call_text;
 use crate::{Json, Kind};
@@ -27,12 +28,64 @@ pub struct Part<'r> {
     pub role: Role<'r>,
     /// The text, which is never blank.
     pub text: Cow<'r, str>,
-    /// The text stands for an image or a document.
+    /// What sort of text it is, for ranking.
     #[serde(skip)]
-    pub is_placeholder: bool,
-    /// The text waited in a queue, and a later line may have it again.
-    #[serde(skip)]
-    pub is_queued: bool,
+    pub kind: PartKind,
+}
+
+/// What sort of text a part is. A role alone does not tell a prompt from what was injected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartKind {
+    /// What the user typed.
+    Prompt,
+    /// The same, where it asks something.
+    Question,
+    /// Text that waited in a queue, and that a later line may have again.
+    Queued,
+    /// A session's name.
+    Title,
+    /// A mail, a chat message or a note.
+    Message,
+    /// A reply, reasoning or a summary.
+    Prose,
+    /// A tool's call.
+    Call,
+    /// A call that asks the record itself.
+    Lookup,
+    /// What a tool gave back.
+    Output,
+    /// What the harness added.
+    Injected,
+    /// What the harness tells the model in every session.
+    Instructions,
+}
+
+impl PartKind {
+    /// Each of them, at the position that `as usize` gives.
+    pub const ALL: [Self; 11] = [
+        Self::Prompt,
+        Self::Question,
+        Self::Queued,
+        Self::Title,
+        Self::Message,
+        Self::Prose,
+        Self::Call,
+        Self::Lookup,
+        Self::Output,
+        Self::Injected,
+        Self::Instructions,
+    ];
+
+    fn of_prompt(text: &str) -> Self {
+        const OPENINGS: [&str; 11] = [
+            "what", "why", "how", "when", "where", "which", "who", "did", "find", "search",
+            "remind",
+        ];
+        let first = text.split_whitespace().next().unwrap_or_default();
+        let asks = text.trim_end().ends_with('?')
+            || OPENINGS.iter().any(|it| first.eq_ignore_ascii_case(it));
+        if asks { Self::Question } else { Self::Prompt }
+    }
 }
 
 /// The parts of one turn, as they are collected.
@@ -49,43 +102,44 @@ pub struct Parts<'r> {
 impl<'r> Parts<'r> {
     /// Adds the text of `event`, if it has any.
     pub fn add_event(&mut self, event: Event<'r>) {
-        match event {
-            Event::Prompt(text) => self.add(Role::User, text),
-            Event::Reply(text) => self.add(Role::Assistant, text),
-            Event::Thinking(text) => self.add(Role::Thinking, text),
-            Event::ToolCall { name, input, .. } => self.add(Role::ToolUse, call_text(&name, input)),
-            Event::ToolResult { output, .. } => self.add(Role::ToolResult, output),
-            Event::Title(text, _) => self.add(Role::System, text),
-            Event::Summary(role, text) | Event::Injected(role, text) => self.add(role, text),
-            Event::Instructions(text) => self.add(Role::Instructions, text),
-            Event::Placeholder(role, text) => {
-                self.push(Part {
-                    role,
-                    text: text.into(),
-                    is_placeholder: true,
-                    is_queued: self.is_queued,
-                });
+        let (role, kind, text) = match event {
+            Event::Prompt(text) => (Role::User, PartKind::of_prompt(&text), text),
+            Event::Reply(text) => (Role::Assistant, PartKind::Prose, text),
+            Event::Thinking(text) => (Role::Thinking, PartKind::Prose, text),
+            Event::Summary(role, text) => (role, PartKind::Prose, text),
+            Event::ToolCall { name, input, .. } => {
+                let text = call_text(&name, input);
+                let kind = if is_lookup(&text) { PartKind::Lookup } else { PartKind::Call };
+                (Role::ToolUse, kind, text.into())
             }
-            Event::Queued => self.is_queued = true,
-            _ => {}
-        }
+            Event::ToolResult { output, .. } => (Role::ToolResult, PartKind::Output, output),
+            Event::Title(text, _) => (Role::System, PartKind::Title, text),
+            Event::Injected(role, text) => (role, PartKind::Injected, text),
+            Event::Placeholder(role, text) => (role, PartKind::Injected, text.into()),
+            Event::Instructions(text) => (Role::Instructions, PartKind::Instructions, text),
+            Event::Queued => return self.is_queued = true,
+            _ => return,
+        };
+        self.add(role, if self.is_queued { PartKind::Queued } else { kind }, text);
     }
 
     /// Adds the subject and text of a turn that is not a session's.
     pub fn add_message(&mut self, turn: &'r Json<'_>) {
         let role = Role::Other(Kind::of(turn).name());
         match ["subject", "text"].map(|key| turn["body"][key].as_filled_str()) {
-            [Some(subject), Some(text)] => self.add(role, [subject, text].join("\n")),
-            [Some(only), None] | [None, Some(only)] => self.add(role, only),
+            [Some(subject), Some(text)] => {
+                self.add(role, PartKind::Message, [subject, text].join("\n"))
+            }
+            [Some(only), None] | [None, Some(only)] => self.add(role, PartKind::Message, only),
             [None, None] => {}
         }
     }
 
     /// Adds `text`, unless it is blank.
-    pub fn add(&mut self, role: Role<'r>, text: impl Into<Cow<'r, str>>) {
+    pub fn add(&mut self, role: Role<'r>, kind: PartKind, text: impl Into<Cow<'r, str>>) {
         let text = text.into();
         if !text.trim_start().is_empty() {
-            self.push(Part { role, text, is_placeholder: false, is_queued: self.is_queued });
+            self.push(Part { role, text, kind });
         }
     }
 
@@ -108,7 +162,6 @@ impl<'r> Parts<'r> {
                 let text = joined.text.to_mut();
                 text.reserve_exact(JOINED_BYTES - text.len());
                 text.extend(["\n", &part.text]);
-                joined.is_placeholder &= part.is_placeholder;
                 return;
             }
             self.growing.swap_remove(slot);

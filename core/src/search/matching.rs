@@ -65,9 +65,6 @@ impl<'q> Search<'q> {
     fn add(&mut self, query: &'q Query) -> Condition {
         match query {
             Query::Phrase(phrase) => Condition::Term(self.add_term(phrase.into())),
-            Query::Like(word, mistakes) => {
-                Condition::Term(self.add_term(Term::Like { word, mistakes: *mistakes }))
-            }
             Query::Near(phrases, distance) => {
                 let terms: Vec<_> = phrases.iter().map(|one| self.add_term(one.into())).collect();
                 let group = self.groups.len();

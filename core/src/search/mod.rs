@@ -7,9 +7,10 @@
 //!   which is why they agree.
 //! - [`Query::parse`] reads what a person typed: words, `"phrases"`, `prefix*`, `AND`, `OR`, `NOT`,
 //!   parentheses and `NEAR(a b, n)`. What does not parse is searched as literal text.
-//!   [`Query::loosened`] makes of it the query for the closest matches.
 //! - [`Query::find_in`] runs a query on one text and gives a [`Snippet`]. Its memory depends on the
 //!   query alone, and a term that the query repeats is looked for once.
+//! - [`Question`] reads plain words for `find`, where any of them may match. An index gives the
+//!   [`Evidence`] for its terms, and [`Ranking`] orders the sessions.
 //!
 //! ```
 //! use turnrecord_core::search::Query;
@@ -31,7 +32,18 @@ mod snippet;
 
 mod matching;
 
+mod english;
+
+mod question;
+
+mod evidence;
+
+mod ranking;
+
+pub use evidence::{Evidence, Piece};
 pub use query::{Phrase, Query};
+pub use question::{Likeness, MAX_TERMS, Question, Term, Vocabulary};
+pub use ranking::{PieceAt, Ranked, Ranking, Totals};
 pub use snippet::Snippet;
 
 pub use crate::conversation::excerpt;

@@ -8,21 +8,15 @@ use super::{Phrase, Words};
 
 /// Something that a query looks for, as opposed to an operator.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Term<'q> {
-    /// The last word is a prefix if `is_prefix`.
-    Phrase {
-        words: &'q [String],
-        is_prefix: bool,
-    },
-    Like {
-        word: &'q str,
-        mistakes: u8,
-    },
+pub(super) struct Term<'q> {
+    words: &'q [String],
+    /// The last word need only begin a word of the text.
+    is_prefix: bool,
 }
 
 impl<'q> From<&'q Phrase> for Term<'q> {
     fn from(phrase: &'q Phrase) -> Self {
-        Self::Phrase { words: &phrase.words, is_prefix: phrase.is_prefix }
+        Self { words: &phrase.words, is_prefix: phrase.is_prefix }
     }
 }
 
@@ -49,10 +43,7 @@ struct Matcher<'q> {
 
 impl<'q> Matcher<'q> {
     fn new(term: Term<'q>) -> Self {
-        let lead = match term {
-            Term::Phrase { words: [lead @ .., _], .. } => lead,
-            _ => &[],
-        };
+        let lead = term.words.split_last().map_or(&[][..], |(_, lead)| lead);
         let mut matcher = Self { term, lead, matched: 0, fallbacks: vec![0, 0] };
         for word in lead.iter().skip(1) {
             matcher.follow_lead(word);
@@ -74,15 +65,8 @@ impl<'q> Matcher<'q> {
     }
 
     fn is_last_word(&self, word: &str) -> bool {
-        match self.term {
-            Term::Phrase { words: [.., last], is_prefix: true } => word.starts_with(last),
-            Term::Phrase { words: [.., last], is_prefix: false } => word == last,
-            Term::Phrase { words: [], .. } => false,
-            Term::Like { word: wanted, mistakes: 0 } => word == wanted,
-            Term::Like { word: wanted, mistakes } => {
-                strsim::osa_distance(word, wanted) <= mistakes.into()
-            }
-        }
+        let last = self.term.words.last();
+        last.is_some_and(|last| word == last || (self.term.is_prefix && word.starts_with(last)))
     }
 
     fn follow_lead(&mut self, word: &str) {

@@ -28,8 +28,6 @@ pub enum Query {
     Phrase(Phrase),
     /// Phrases with at most this many words between the first and the last, in any order.
     Near(Vec<Phrase>, usize),
-    /// A word within this many typing mistakes.
-    Like(String, u8),
     /// Every one of these.
     All(Vec<Query>),
     /// At least one of these. With no alternatives, nothing matches.
@@ -43,13 +41,7 @@ impl Query {
     ///
     /// No group of the result holds a member twice, so a repeat costs nothing in the index either.
     pub fn parse(text: &str) -> Result<Self> {
-        if text.len() > MAX_QUERY_BYTES {
-            bail!(TooLarge, "the query is past the limit of {MAX_QUERY_BYTES} bytes");
-        }
-        let structured = || {
-            let mut parser = Parser { tokens: tokens(text)?.into_iter().peekable(), nesting: 0 };
-            parser.alternatives().filter(|_| parser.tokens.next().is_none())
-        };
+        check_length(text)?;
         let literal = || {
             all(text
                 .split_whitespace()
@@ -57,37 +49,30 @@ impl Query {
                 .map(Self::Phrase)
                 .collect())
         };
-        Ok(structured().or_else(literal).unwrap_or(Self::Any(Vec::new())))
+        Ok(tokens(text).and_then(structured).or_else(literal).unwrap_or(Self::Any(Vec::new())))
     }
 
-    /// The query for the closest matches: any of the words, give or take a typing mistake.
-    #[must_use]
-    pub fn loosened(&self) -> Self {
-        let like = |word: &String| {
-            let mistakes = match word.chars().count() {
-                ..4 => 0,
-                4..8 => 1,
-                _ => 2,
-            };
-            Self::Like(word.clone(), mistakes)
-        };
-        match self {
-            Self::Phrase(phrase) => any(phrase.words.iter().map(like).collect()),
-            Self::Near(phrases, _) => {
-                any(phrases.iter().flat_map(|phrase| &phrase.words).map(like).collect())
-            }
-            Self::All(queries) | Self::Any(queries) => {
-                any(queries.iter().map(Self::loosened).collect())
-            }
-            Self::Except(wanted, unwanted) => {
-                Self::Except(wanted.loosened().into(), unwanted.clone())
-            }
-            Self::Like(..) => self.clone(),
-        }
+    /// The query, if `text` parses and has an operator.
+    pub(super) fn with_operators(text: &str) -> Option<Self> {
+        let is_operator =
+            |token: &Token| matches!(token, Token::And | Token::Or | Token::Not | Token::Near(..));
+        tokens(text).filter(|tokens| tokens.iter().any(is_operator)).and_then(structured)
     }
 }
 
-fn phrase(text: &str, is_prefix: bool) -> Option<Phrase> {
+pub(super) fn check_length(text: &str) -> Result<()> {
+    if text.len() > MAX_QUERY_BYTES {
+        bail!(TooLarge, "the query is past the limit of {MAX_QUERY_BYTES} bytes");
+    }
+    Ok(())
+}
+
+fn structured(tokens: Vec<Token>) -> Option<Query> {
+    let mut parser = Parser { tokens: tokens.into_iter().peekable(), nesting: 0 };
+    parser.alternatives().filter(|_| parser.tokens.next().is_none())
+}
+
+pub(super) fn phrase(text: &str, is_prefix: bool) -> Option<Phrase> {
     let words: Vec<_> = Words::new(text).map(|(word, _)| word).collect();
     (!words.is_empty()).then_some(Phrase { words, is_prefix })
 }
@@ -131,7 +116,7 @@ fn sorted(query: &Query) -> Query {
         members
     }
     match query {
-        Query::Phrase(_) | Query::Like(..) => query.clone(),
+        Query::Phrase(_) => query.clone(),
         Query::Near(phrases, distance) => Query::Near(in_order(phrases.iter().cloned()), *distance),
         Query::All(queries) => Query::All(in_order(queries.iter().map(sorted))),
         Query::Any(queries) => Query::Any(in_order(queries.iter().map(sorted))),

@@ -36,6 +36,8 @@ pub mod conversation;
 
 pub mod stats;
 
+pub mod find;
+
 pub mod overview;
 
 pub mod restore;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use turnrecord_core::conversation::{Part, message_key};
+use turnrecord_core::conversation::{Part, PartKind, message_key};
 use turnrecord_core::harness::{Content, place_in_session};
 use turnrecord_core::keys::Status;
 use turnrecord_core::search::Query;
@@ -66,9 +66,6 @@ pub struct SearchOptions {
     pub limit: Option<usize>,
     /// Their order.
     pub sort: Sort,
-    /// Match any of the words, give or take a typing mistake.
-    #[schemars(skip)]
-    pub closest: bool,
 }
 
 /// A piece of text that matched.
@@ -137,27 +134,39 @@ pub fn sessions_in<'s>(snapshot: &'s Snapshot<'_>, folder: &Path) -> Result<Hash
     Ok(threads)
 }
 
+/// As [`sessions_in`]. A bare name also stands for every folder that has it, which is too loose for
+/// choosing what to forget.
+pub fn sessions_of_project<'s>(
+    snapshot: &'s Snapshot<'_>,
+    project: &Path,
+) -> Result<HashSet<&'s str>> {
+    let mut threads = sessions_in(snapshot, project)?;
+    let is_bare = project.file_name() == Some(project.as_os_str());
+    for indexed in snapshot.index()?.manifest.journals.values().filter(|_| is_bare) {
+        let mut names = indexed.summary.folder.iter().flat_map(|folder| folder.split(['/', '\\']));
+        if names.any(|name| project.as_os_str().eq_ignore_ascii_case(name)) {
+            threads.extend(indexed.summary.session.as_deref());
+        }
+    }
+    Ok(threads)
+}
+
 pub fn search(
     store: &Store,
     query: &str,
     options: &SearchOptions,
     progress: &Progress,
 ) -> Result<SearchResults> {
-    let mut query = Query::parse(query)?;
-    if options.closest {
-        query = query.loosened();
-    }
+    let query = Query::parse(query)?;
     let (since, before) = (moment(options.since.as_deref())?, moment(options.before.as_deref())?);
     let sources = options.source.as_ref().map(Choices::as_sources);
     snapshot::read(store, progress, |snapshot| {
-        if store.takes_thread_prefixes {
-            check_values(snapshot, options)?;
-        }
+        snapshot.check_typed(options.kind.as_deref(), options.role.as_ref(), sources.as_ref())?;
         let thread =
             options.thread.as_deref().map(|name| snapshot.resolve_thread(name)).transpose()?;
         let mut threads = thread.as_deref().map(|thread| vec![thread]);
         if let Some(folder) = &options.cwd {
-            let in_folder = sessions_in(snapshot, folder)?;
+            let in_folder = sessions_of_project(snapshot, folder)?;
             threads
                 .get_or_insert_with(|| in_folder.iter().copied().collect())
                 .retain(|thread| in_folder.contains(thread));
@@ -171,25 +180,12 @@ pub fn search(
             roles: options.role.as_ref(),
             sources: sources.as_ref(),
             threads,
+            edited: None,
             since,
             before,
         };
         find_hits(snapshot, &query, &filter, options)
     })
-}
-
-/// Only for what a person typed. A program may well ask for a kind that nobody has written yet.
-fn check_values(snapshot: &Snapshot<'_>, options: &SearchOptions) -> Result<()> {
-    if let Some(kind) = &options.kind {
-        snapshot.check_kinds(&Choices::only(kind))?;
-    }
-    if let Some(roles) = &options.role {
-        snapshot.check_roles(roles)?;
-    }
-    if let Some(sources) = &options.source {
-        snapshot.checked_sources(sources)?;
-    }
-    Ok(())
 }
 
 /// Asks for more candidates until enough of them are sound, visible, matching and new.
@@ -279,7 +275,9 @@ fn is_delivered_later(
     location: Location<'_>,
     filter: &Filter<'_>,
 ) -> Result<bool> {
-    let Some(thread) = turn.thread().filter(|_| part.is_queued) else { return Ok(false) };
+    let Some(thread) = turn.thread().filter(|_| part.kind == PartKind::Queued) else {
+        return Ok(false);
+    };
     let mut reader = snapshot.turn_reader();
     for later in snapshot.index()?.delivering(thread, &part.text)? {
         if later.stream == location.stream

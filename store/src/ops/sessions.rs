@@ -12,7 +12,7 @@ use turnrecord_core::harness::{Content, HARNESSES, Session};
 use turnrecord_core::{Problem, Result, StreamId, set_aside};
 
 use super::presence::Presence;
-use super::search::{moment, sessions_in};
+use super::search::{moment, sessions_of_project};
 use crate::choices::Choices;
 use crate::parallel::join;
 use crate::progress::Progress;
@@ -131,7 +131,7 @@ pub(super) fn chosen_sessions<'s>(
         threads.retain(|thread| sources.contains(source_of(thread)));
     }
     if let Some(folder) = folder {
-        let in_folder = sessions_in(snapshot, folder)?;
+        let in_folder = sessions_of_project(snapshot, folder)?;
         threads
             .retain(|thread| families.transcripts(thread).iter().any(|it| in_folder.contains(it)));
     }
@@ -193,6 +193,19 @@ pub(super) fn summarize(
     for subagent in families.subagents(thread) {
         subagents.extend(summarize((snapshot, overviews), subagent, problems)?);
     }
+    Ok(match summarize_alone((snapshot, overviews), thread, problems)? {
+        Some(summary) => vec![SessionSummary { subagents, ..summary }],
+        None => subagents,
+    })
+}
+
+/// The session `thread` without its subagents, if it has a visible line.
+pub(super) fn summarize_alone(
+    (snapshot, overviews): (&Snapshot<'_>, &Overviews<'_>),
+    thread: &str,
+    problems: &mut Vec<Problem>,
+) -> Result<Option<SessionSummary>> {
+    let families = snapshot.families()?;
     let (mut transcripts, mut prompts) = (Vec::new(), 0);
     for transcript in families.transcripts(thread) {
         let Some(overview) = overviews.current(transcript, problems)? else { continue };
@@ -200,12 +213,12 @@ pub(super) fn summarize(
         transcripts.push(overview);
     }
     let (Some(live), Some(session)) = (transcripts.last(), Session::from_thread(thread)) else {
-        return Ok(subagents);
+        return Ok(None);
     };
     let summaries = || transcripts.iter().map(|overview| &overview.summary);
     let latest = summaries().filter_map(|summary| summary.latest).max().unwrap_or_default();
     let policy = snapshot.tombstones()?.policy();
-    Ok(vec![SessionSummary {
+    Ok(Some(SessionSummary {
         source: session.source().to_owned(),
         thread: session.thread.clone(),
         machine: live.stream.owner().to_owned(),
@@ -218,8 +231,8 @@ pub(super) fn summarize(
         stream: live.stream.clone(),
         other_versions: live.other_versions.clone(),
         is_subagent: families.is_subagent(thread),
-        subagents,
-    }])
+        subagents: Vec::new(),
+    }))
 }
 
 fn title_of(

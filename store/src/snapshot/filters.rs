@@ -13,6 +13,21 @@ const MESSENGERS: [&str; 4] = ["aweb-mail", "aweb-chat", "aw-log", "c2c"];
 const HELD_TO_LIST: usize = 20;
 
 impl Snapshot<'_> {
+    /// Checks what a person typed. A program may well ask for a kind that nobody has written yet.
+    pub fn check_typed(
+        &self,
+        kind: Option<&str>,
+        roles: Option<&Choices>,
+        sources: Option<&Choices>,
+    ) -> Result<()> {
+        if !self.store.takes_thread_prefixes {
+            return Ok(());
+        }
+        kind.into_iter().try_for_each(|kind| self.check_kinds(&Choices::only(kind)))?;
+        roles.into_iter().try_for_each(|roles| self.check_roles(roles))?;
+        sources.into_iter().try_for_each(|sources| self.checked_sources(sources).map(drop))
+    }
+
     /// Refuses a role that neither this release nor this record knows.
     pub fn check_roles(&self, roles: &Choices) -> Result<()> {
         // A message's text has its kind for a role.

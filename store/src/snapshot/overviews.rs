@@ -28,7 +28,7 @@ pub struct Overviews<'s> {
     /// The streams that the index has for each thread.
     pub streams: BTreeMap<&'s str, Vec<(&'s StreamId, &'s Summary)>>,
     /// The threads whose summaries may count or point at a hidden turn.
-    with_hidden: HashSet<&'s str>,
+    pub with_hidden: HashSet<&'s str>,
     marks: MarkReader<'s>,
 }
 
@@ -148,7 +148,7 @@ impl<'s> Overviews<'s> {
         for (line, position) in lines.iter().zip(0..) {
             let turn = reader.turn_at(&line.stream, line.offset);
             if let Some(turn) = set_aside(turn, &line.stream, problems)? {
-                summary.add((turn.json(), &Content::of(turn.json())), position, &mut marks);
+                summary.add((turn.json(), &Content::of(turn.json())), position, |_| {}, &mut marks);
             }
         }
         let title = summary.title.get().map(|position| lines[*position as usize]);

@@ -189,7 +189,7 @@ fn index_piece(
         Some(journal) if journal.continues(&backlog.indexed.position)? => journal,
         _ => return Err(changed(backlog.stream)),
     };
-    let mut extraction = Extraction::of_journal(backlog.indexed.number);
+    let mut extraction = Extraction::of_journal(backlog.indexed.number, backlog.stream);
     let mut lines = journal.lines_in(piece)?;
     while let Some(line) = lines.next()? {
         progress.advance(line.length())?;

@@ -1,22 +1,31 @@
 //! What the index keeps of one journal line: its documents, and its share of the summary.
 
+use std::collections::BTreeSet;
+
 use tantivy::TantivyDocument;
-use turnrecord_core::conversation::{Marks, Part, Role, conversation_of, recipients};
-use turnrecord_core::harness::Content;
+use turnrecord_core::conversation::{
+    Event, Marks, Part, PartKind, Role, conversation_of, recipients,
+};
+use turnrecord_core::harness::{Content, is_session_stream};
 use turnrecord_core::turn::gist;
 use turnrecord_core::turn::journal::{Entry, claimed_id, hashes_to};
-use turnrecord_core::{Json, Result, TurnId, search};
+use turnrecord_core::{Json, Result, StreamId, TurnId, search};
 
 use super::engine::failure;
 use super::schema::{
-    ID, JOURNAL, MARKS, OFFSET, PART, TAGS, TEXT, TIME, Tag, delivery_key, id_key,
-    message_lookup_key,
+    ID, JOURNAL, MARKS, OFFSET, PART, TAGS, TEXT, THREAD, TIME, Tag, delivery_key, edited, id_key,
+    message_lookup_key, pack_part, thread_key,
 };
 use super::summary::{Summary, instant_of};
 
 /// A longer part becomes several documents. Tantivy keeps all of a document's postings in memory,
 /// and those of distinct words take over ten times their text.
 const LONGEST_DOCUMENT: usize = 256 << 10;
+
+/// A line is filed under no more of the files that it changes.
+const MOST_FILES: usize = 256;
+/// What a document with no text has for its part. No ranking counts this kind.
+const NO_PART: u64 = PartKind::Instructions as u64;
 
 /// What a journal line is to the index.
 pub enum Reading<'l> {
@@ -52,6 +61,7 @@ impl<'l> Reading<'l> {
 pub struct Extraction {
     /// The journal's number.
     journal: u64,
+    is_session_stream: bool,
     pub summary: Summary,
     marks: Marks,
     /// The offset and the instant of the last turn.
@@ -59,8 +69,14 @@ pub struct Extraction {
 }
 
 impl Extraction {
-    pub fn of_journal(journal: u64) -> Self {
-        Self { journal, summary: Summary::default(), marks: Marks::default(), last: (0, 0) }
+    pub fn of_journal(journal: u64, stream: &StreamId) -> Self {
+        Self {
+            journal,
+            is_session_stream: is_session_stream(stream),
+            summary: Summary::default(),
+            marks: Marks::default(),
+            last: (0, 0),
+        }
     }
 
     /// Takes in `turn`, at `offset`, with the tool `output` that it names, and gives `add` its documents.
@@ -71,7 +87,16 @@ impl Extraction {
         mut add: impl FnMut(TantivyDocument) -> Result<()>,
     ) -> Result<()> {
         let content = Content::with_output(turn, output);
-        let parts = self.summary.add((turn, &content), offset, &mut self.marks);
+        let mut files = BTreeSet::new();
+        let note_file = |event: &Event<'_>| match event {
+            Event::FileEdit(path, _) if files.len() < MOST_FILES => {
+                drop(files.insert(edited(path)))
+            }
+            _ => {}
+        };
+        let parts = self.summary.add((turn, &content), offset, note_file, &mut self.marks);
+        let thread = (!self.is_session_stream)
+            .then(|| turn["thread"].as_str().map_or(id_key(id), thread_key));
         self.last = (offset, instant_of(turn).unwrap_or_default());
         // A turn with no text still has a document, by which its id and thread find it.
         for number in 0..parts.len().max(1) {
@@ -84,7 +109,12 @@ impl Extraction {
                     keys.chain(delivery_keys(turn, &parts))
                         .for_each(|key| document.add_u64(ID, key));
                 }
-                add(self.placed(document, number))?;
+                if position == 0 && part.is_some_and(|part| part.role == Role::ToolUse) {
+                    files.iter().for_each(|file| document.add_text(TAGS, Tag::Edited.with(file)));
+                }
+                thread.into_iter().for_each(|key| document.add_u64(THREAD, key));
+                add(self
+                    .placed(document, part.map_or(NO_PART, |part| pack_part(number, part.kind))))?;
             }
         }
         Ok(())
@@ -96,16 +126,16 @@ impl Extraction {
             let mut document = TantivyDocument::new();
             document.add_text(TAGS, Tag::Marks.with(""));
             document.add_bytes(MARKS, &postcard::to_stdvec(&self.marks).map_err(failure)?);
-            add(self.placed(document, 0))?;
+            add(self.placed(document, NO_PART))?;
         }
         Ok(self.summary)
     }
 
-    /// `document`, as one for the `part`th part of the last turn.
-    fn placed(&mut self, mut document: TantivyDocument, part: usize) -> TantivyDocument {
+    /// `document`, as one for a `part` of the last turn.
+    fn placed(&mut self, mut document: TantivyDocument, part: u64) -> TantivyDocument {
         document.add_u64(JOURNAL, self.journal);
         document.add_u64(OFFSET, self.last.0);
-        document.add_u64(PART, part as u64);
+        document.add_u64(PART, part);
         document.add_i64(TIME, self.last.1);
         self.summary.docs += 1;
         document
@@ -113,7 +143,8 @@ impl Extraction {
 }
 
 fn delivery_keys(turn: &Json<'_>, parts: &[Part<'_>]) -> impl Iterator<Item = u64> {
-    let delivered = parts.iter().filter(|part| part.role == Role::User && !part.is_queued);
+    let delivered =
+        parts.iter().filter(|part| part.role == Role::User && part.kind != PartKind::Queued);
     delivered.map(|part| delivery_key(turn["thread"].as_str().unwrap_or_default(), &part.text))
 }
 
@@ -145,7 +176,8 @@ fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>, piece: &str) -> Tantivy
 pub fn describe_extraction(lines: impl Iterator<Item = String>) -> String {
     use tantivy::Document as _;
 
-    let (schema, mut extraction) = (super::schema::schema(), Extraction::of_journal(0));
+    let (schema, mut extraction) =
+        (super::schema::schema(), Extraction::of_journal(0, &"desk~any".parse().unwrap()));
     let mut description = serde_json::to_string(&schema).unwrap();
     let mut describe = |document: TantivyDocument| {
         description += &document.to_json(&schema);

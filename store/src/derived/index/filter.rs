@@ -9,7 +9,7 @@ use turnrecord_core::conversation::{conversation_of, is_in_conversation, recipie
 use turnrecord_core::{StreamId, Turn, time};
 
 use super::manifest::Manifest;
-use super::schema::{JOURNAL, TAGS, TIME, Tag};
+use super::schema::{JOURNAL, TAGS, TIME, Tag, edited};
 use crate::choices::Choices;
 
 pub type Plan = Box<dyn tantivy::query::Query>;
@@ -25,6 +25,8 @@ pub struct Filter<'f> {
     pub roles: Option<&'f Choices>,
     pub sources: Option<&'f Choices>,
     pub threads: Option<Vec<&'f str>>,
+    /// Only calls that change one of these files, each spelt as the call has it.
+    pub edited: Option<Vec<String>>,
     /// Microseconds, inclusive and exclusive.
     pub since: Option<i64>,
     pub before: Option<i64>,
@@ -52,6 +54,12 @@ impl Filter<'_> {
             conditions.push(Box::new(TermSetQuery::new(
                 tags.map(|tag| Term::from_field_text(TAGS, &tag)),
             )));
+        }
+        if let Some(paths) = &self.edited {
+            let tags = paths
+                .iter()
+                .map(|path| Term::from_field_text(TAGS, &Tag::Edited.with(&edited(path))));
+            conditions.push(Box::new(TermSetQuery::new(tags)));
         }
         if let Some(stream) = self.stream {
             let Some(indexed) = manifest.journals.get(stream) else {

@@ -30,6 +30,9 @@ mod reader;
 mod listing;
 mod marks;
 mod query;
+mod vocabulary;
+
+mod gathering;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -39,12 +42,14 @@ use turnrecord_core::{Code, ObjectRef, Result, StreamId};
 #[cfg(test)]
 pub use self::extract::describe_extraction;
 pub use self::filter::Filter;
+pub use self::gathering::{Gathering, Holder, Reach, is_approximate};
 pub use self::listing::Upcoming;
 pub use self::manifest::Manifest;
 pub use self::marks::MarkReader;
 pub use self::query::Rank;
 pub use self::reader::{IndexReader, Location};
 pub use self::schema::Tag;
+pub use self::schema::thread_key;
 use self::segment_directory::SegmentDirectory;
 pub use self::summary::Summary;
 use super::tombstones::TombstoneCache;

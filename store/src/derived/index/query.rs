@@ -4,8 +4,8 @@ use std::ops::Bound;
 
 use tantivy::collector::TopDocs;
 use tantivy::query::{
-    BooleanQuery, ConstScoreQuery, EmptyQuery, FuzzyTermQuery, InvertedIndexRangeQuery, Occur,
-    PhraseQuery, TermQuery,
+    BooleanQuery, ConstScoreQuery, EmptyQuery, InvertedIndexRangeQuery, Occur, PhraseQuery,
+    TermQuery,
 };
 use tantivy::schema::IndexRecordOption;
 use tantivy::{Order, Term};
@@ -22,7 +22,7 @@ use crate::choices::{Choices, INSTRUCTIONS};
 const MAX_RANKED_COMPLETIONS: usize = 128;
 
 /// The index is asked for only this many words of a phrase, since it reads positions for each.
-const MAX_PHRASE_WORDS: usize = 16;
+pub const MAX_PHRASE_WORDS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rank {
@@ -105,7 +105,7 @@ impl IndexReader {
 
     /// The index cannot tell distance, so a plan finds either a `superset` of the matches or,
     /// for use behind a NOT, a subset.
-    fn plan(&self, query: &Query, superset: bool) -> Result<Plan> {
+    pub(super) fn plan(&self, query: &Query, superset: bool) -> Result<Plan> {
         let plans = |queries: &[Query]| {
             queries.iter().map(|query| self.plan(query, superset)).collect::<Result<Vec<_>>>()
         };
@@ -120,10 +120,6 @@ impl IndexReader {
                 phrases.iter().map(|phrase| self.phrase(phrase)).collect::<Result<_>>()?,
             )),
             Query::Phrase(_) | Query::Near(..) => Box::new(EmptyQuery),
-            Query::Like(text, mistakes) => {
-                let fuzzy = FuzzyTermQuery::new(Term::from_field_text(TEXT, text), *mistakes, true);
-                Box::new(BooleanQuery::union(vec![word(text), Box::new(fuzzy)]))
-            }
             Query::All(queries) => Box::new(BooleanQuery::intersection(plans(queries)?)),
             Query::Any(queries) => Box::new(BooleanQuery::union(plans(queries)?)),
             Query::Except(wanted, unwanted) => Box::new(BooleanQuery::new(vec![
@@ -142,7 +138,6 @@ impl IndexReader {
         match query {
             Query::Phrase(phrase) => of_phrase(phrase),
             Query::Near(phrases, _) => of_phrase(&phrases[0]),
-            Query::Like(..) => self.plan(query, true),
             Query::All(queries) => self.clue(&queries[0]),
             Query::Any(queries) => {
                 let clues: Result<_> = queries.iter().map(|query| self.clue(query)).collect();

@@ -14,7 +14,9 @@ use turnrecord_core::{Result, StreamId, Turn, TurnId};
 use super::engine::{self, failure, reading_segments};
 use super::filter::tagged;
 use super::manifest::Manifest;
-use super::schema::{ID, TAGS, Tag, delivery_key, id_key, message_lookup_key, origin_key};
+use super::schema::{
+    ID, TAGS, Tag, delivery_key, id_key, message_lookup_key, origin_key, unpack_part,
+};
 use super::segment_directory::SegmentDirectory;
 
 /// Where a piece of text stands.
@@ -163,7 +165,7 @@ impl<'s> Locator<'s> {
         Ok(self.index.streams.get(&journal).map(|stream| Location {
             stream,
             offset,
-            part: part as usize,
+            part: unpack_part(part).0,
         }))
     }
 }

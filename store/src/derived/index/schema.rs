@@ -5,7 +5,7 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
-use turnrecord_core::conversation::{Key, message_key, origin_id};
+use turnrecord_core::conversation::{Key, PartKind, conversation_of, message_key, origin_id};
 use turnrecord_core::search::Words;
 use turnrecord_core::{Json, TurnId};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,12 +20,14 @@ pub const TAGS: Field = Field::from_field_id(1);
 pub const ID: Field = Field::from_field_id(2);
 pub const JOURNAL: Field = Field::from_field_id(3);
 pub const OFFSET: Field = Field::from_field_id(4);
-/// Which piece of the turn's text.
+/// Which part of the turn's text, and its kind, as [`pack_part`] joins them.
 pub const PART: Field = Field::from_field_id(5);
 /// The turn's instant in microseconds.
 pub const TIME: Field = Field::from_field_id(6);
 /// What counting needs of a run of lines, on a document of its own.
 pub const MARKS: Field = Field::from_field_id(7);
+/// The [`thread_key`] of a turn, unless its stream is named for its session.
+pub const THREAD: Field = Field::from_field_id(8);
 
 /// Tantivy drops a longer term, so a longer value is cut. Hits are checked against the turn anyway.
 const MAX_TAG: usize = 1024;
@@ -43,6 +45,8 @@ pub enum Tag {
     Piece = b'p' as isize,
     /// The document has [`MARKS`]. It has no value.
     Marks = b'm' as isize,
+    /// A file that the turn asks to change, as [`edited`] spells it.
+    Edited = b'e' as isize,
 }
 
 impl Tag {
@@ -51,6 +55,25 @@ impl Tag {
         tag.push_str(&value[..value.floor_char_boundary(MAX_TAG)]);
         tag
     }
+}
+
+/// One column holds both, since each column slows indexing.
+pub fn pack_part(number: usize, kind: PartKind) -> u64 {
+    (number * PartKind::ALL.len() + kind as usize) as u64
+}
+
+pub fn unpack_part(packed: u64) -> (usize, PartKind) {
+    (packed as usize / PartKind::ALL.len(), PartKind::ALL[packed as usize % PartKind::ALL.len()])
+}
+
+/// `path` behind its last name, by which it is looked up.
+pub fn edited(path: &str) -> String {
+    format!("{}\0{path}", path.rsplit(['/', '\\']).next().unwrap_or_default())
+}
+
+/// What stands for `thread`, however it is spelt.
+pub fn thread_key(thread: &str) -> u64 {
+    xxh3_64(conversation_of(thread).as_bytes())
 }
 
 pub fn id_key(id: TurnId) -> u64 {
@@ -87,6 +110,7 @@ pub fn schema() -> Schema {
     schema.add_u64_field("part", FAST);
     schema.add_i64_field("time", FAST);
     schema.add_bytes_field("marks", STORED);
+    schema.add_u64_field("thread", FAST);
     schema.build()
 }
 

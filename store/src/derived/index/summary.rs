@@ -1,7 +1,9 @@
 //! What the lines of a journal add up to.
 
 use serde::{Deserialize, Serialize};
-use turnrecord_core::conversation::{BestTitle, Event, Marks, Part};
+use turnrecord_core::conversation::{
+    BestTitle, Event, Lookups, MAX_SEPARATE_PARTS, Marks, Part, PartKind, Role,
+};
 use turnrecord_core::harness::{Content, Kept, Ties};
 use turnrecord_core::lineage::Numbering;
 use turnrecord_core::turn::line::SessionLine;
@@ -28,6 +30,9 @@ pub struct Summary {
     pub title: BestTitle<u64>,
     pub ties: Option<Box<Ties>>,
     pub numbering: Numbering,
+    /// The sum of the weights of those turns' parts.
+    pub size: f32,
+    pub lookups: Lookups,
     /// Where its turns of kind `file` stand that give a session a title or a parent.
     pub labels: Vec<u64>,
     /// The tool outputs that could not be read, each with the state of its file if there was one.
@@ -41,11 +46,12 @@ pub fn instant_of(turn: &Json<'_>) -> Option<i64> {
 
 impl Summary {
     /// Takes in `turn`, which stands at `offset`, and adds to `marks` what counting needs of it.
-    /// Its parts are returned, so that it is decoded only once.
+    /// Its parts are returned and `see` is given its events, so that it is decoded only once.
     pub fn add<'c>(
         &mut self,
         (turn, content): (&Json<'_>, &'c Content<'_>),
         offset: u64,
+        mut see: impl FnMut(&Event<'_>),
         marks: &mut Marks,
     ) -> Vec<Part<'c>> {
         self.turns += 1;
@@ -72,13 +78,33 @@ impl Summary {
             }
         }
         marks.begin_line(instant.unwrap_or_default().div_euclid(1_000_000));
-        content.parts_showing(|event| {
+        let mut calls = Vec::new();
+        let parts = content.parts_showing(|event| {
+            match event {
+                Event::ToolCall { id, .. } if calls.len() < MAX_SEPARATE_PARTS => {
+                    calls.push(id.unwrap_or_default())
+                }
+                Event::ToolResult { call, .. } => {
+                    self.lookups.add_result(call.unwrap_or_default(), offset)
+                }
+                _ => {}
+            }
+            see(event);
             if let (None, Event::Folder(folder)) = (&self.folder, event) {
                 self.folder = Some(folder.to_string());
             }
             self.title.add(event, |_| offset);
             marks.add(event);
-        })
+        });
+        for (id, part) in
+            calls.into_iter().zip(parts.iter().filter(|part| part.role == Role::ToolUse))
+        {
+            if part.kind == PartKind::Lookup {
+                self.lookups.add_call(id);
+            }
+        }
+        self.size += parts.iter().map(|part| part.kind.weight(false)).sum::<f32>();
+        parts
     }
 
     /// Adds the summary of the lines that follow.
@@ -95,6 +121,8 @@ impl Summary {
         self.title.extend(later.title);
         self.ties = self.ties.take().or(later.ties);
         self.numbering.extend(later.numbering);
+        self.size += later.size;
+        self.lookups.extend(later.lookups);
         self.labels.extend(later.labels);
         self.unread_outputs.extend(later.unread_outputs);
     }

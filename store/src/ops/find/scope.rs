@@ -1,0 +1,132 @@
+//! Whose text may rank, and which session each transcript counts towards.
+
+use std::collections::{HashMap, HashSet};
+
+use turnrecord_core::harness::{Families, is_session_stream};
+use turnrecord_core::{Result, StreamId};
+
+use super::request::FindOptions;
+use crate::choices::Choices;
+use crate::derived::index::{Filter, Holder, Reach, thread_key};
+use crate::ops::search::{moment, sessions_of_project};
+use crate::snapshot::{Overviews, Snapshot};
+
+/// A session that a person began, with its subagents.
+pub struct Member<'s> {
+    pub thread: &'s str,
+    /// The sum of the weights of its text.
+    pub size: f32,
+    /// Whether a tombstone may hide some of that.
+    pub has_hidden: bool,
+}
+
+/// The options of one request, as one snapshot understands them.
+pub struct Scope<'s> {
+    pub snapshot: &'s Snapshot<'s>,
+    pub options: &'s FindOptions,
+    pub overviews: Overviews<'s>,
+    pub reach: Reach<'s>,
+    /// The sessions within reach, by their keys.
+    pub sessions: HashMap<u64, Member<'s>>,
+    stream: Option<StreamId>,
+    sources: Option<Choices>,
+    /// The thread that was asked for, if it is no session.
+    thread: Option<String>,
+    period: (Option<i64>, Option<i64>),
+}
+
+impl<'s> Scope<'s> {
+    pub fn of(snapshot: &'s Snapshot<'s>, options: &'s FindOptions) -> Result<Self> {
+        let sources = options.source.as_ref().map(Choices::as_sources);
+        snapshot.check_typed(options.kind.as_deref(), options.role.as_ref(), sources.as_ref())?;
+        let families = snapshot.families()?;
+        let thread =
+            options.thread.as_deref().map(|name| snapshot.resolve_thread(name)).transpose()?;
+        let mut scope = Self {
+            snapshot,
+            options,
+            overviews: Overviews::of(snapshot)?,
+            reach: Reach::default(),
+            sessions: HashMap::new(),
+            stream: snapshot.stream_named(options.stream.as_deref())?,
+            sources,
+            thread: thread.clone().filter(|thread| !families.has(thread)),
+            period: (moment(options.since.as_deref())?, moment(options.before.as_deref())?),
+        };
+        let mut excluded = HashSet::new();
+        for name in &options.exclude {
+            excluded.insert(thread_key(families.top(&snapshot.resolve_thread(name)?)));
+        }
+        let in_project =
+            options.cwd.as_deref().map(|it| sessions_of_project(snapshot, it)).transpose()?;
+        let is_wanted = |transcript: &str, top: &str| {
+            options.within.as_ref().is_none_or(|it| it.contains(transcript) && it.contains(top))
+                && !options.withheld.contains(transcript)
+                && !options.withheld.contains(top)
+                && !excluded.contains(&thread_key(top))
+                && in_project.as_ref().is_none_or(|it| it.contains(top))
+                && thread.as_deref().is_none_or(|thread| is_part_of(families, transcript, thread))
+        };
+        scope.add_sessions(families, is_wanted)?;
+        let withheld = options.withheld.iter().map(|thread| thread_key(thread));
+        scope.reach.threads.extend(excluded.iter().copied().chain(withheld).map(|key| (key, None)));
+        scope.reach.has_other_threads =
+            in_project.is_none() && options.within.is_none() && thread == scope.thread;
+        Ok(scope)
+    }
+
+    fn add_sessions(
+        &mut self,
+        families: &'s Families,
+        is_wanted: impl Fn(&str, &str) -> bool,
+    ) -> Result<()> {
+        for (stream, indexed) in &self.snapshot.index()?.manifest.journals {
+            let Some(thread) = indexed.summary.session.as_deref().filter(|it| families.has(it))
+            else {
+                continue;
+            };
+            let top = families.top(thread);
+            let (session, lookups) = (thread_key(top), &indexed.summary.lookups.outputs);
+            let holder = Holder { session, is_subagent: families.is_subagent(thread), lookups };
+            let holder = is_wanted(thread, top).then_some(holder);
+            self.reach
+                .threads
+                .insert(thread_key(thread), holder.map(|it| Holder { lookups: &[], ..it }));
+            let Some(holder) = holder else { continue };
+            if is_session_stream(stream) {
+                self.reach.journals.insert(indexed.number, holder);
+            }
+            let member = self.sessions.entry(session).or_insert(Member {
+                thread: top,
+                size: 0.0,
+                has_hidden: false,
+            });
+            member.size += indexed.summary.size;
+            member.has_hidden |= self.overviews.with_hidden.contains(thread);
+        }
+        Ok(())
+    }
+
+    /// What a turn's own fields must be.
+    pub fn filter(&self) -> Filter<'_> {
+        Filter {
+            stream: self.stream.as_ref(),
+            kind: self.options.kind.as_deref(),
+            from: self.options.from.as_deref(),
+            to: self.options.to.as_deref(),
+            roles: self.options.role.as_ref(),
+            sources: self.sources.as_ref(),
+            threads: self.thread.as_deref().map(|thread| vec![thread]),
+            edited: None,
+            since: self.period.0,
+            before: self.period.1,
+        }
+    }
+}
+
+/// Whether `transcript` is of the conversation `thread`, or of a subagent below it.
+fn is_part_of(families: &Families, transcript: &str, thread: &str) -> bool {
+    let own = families.conversation_of(transcript);
+    std::iter::successors(Some(own), |it| families.parent(it))
+        .any(|it| it == families.conversation_of(thread))
+}
