@@ -5,6 +5,7 @@ mod export;
 mod forget;
 mod ignore;
 mod restore;
+mod search;
 mod secrets;
 mod sessions;
 mod show;
@@ -12,7 +13,7 @@ mod show;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, CommandFactory as _, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory as _, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use turnrecord_core::{Owner, Result};
 use turnrecord_store::At as _;
@@ -22,6 +23,7 @@ pub use self::export::{Export, ExportFormat};
 pub use self::forget::Forget;
 pub use self::ignore::Ignore;
 pub use self::restore::{Restore, Resume};
+pub use self::search::{Find, Recall, SearchFilters};
 pub use self::secrets::Secrets;
 pub use self::sessions::{Grouping, Sessions, Stats};
 pub use self::show::Show;
@@ -36,7 +38,7 @@ use crate::console::Console;
     after_help = "\
 Examples:
   turn-record setup                     capture from now on, through hooks and a service
-  turn-record recall checkout rounding  search everything
+  turn-record find checkout rounding    find the session about that
   turn-record sessions --since 7d       see what happened this week
 
 Exit codes: 0 success, 1 a failure or no match, 2 wrong usage."
@@ -67,7 +69,9 @@ Examples:
 To capture more folders, list them under \"capture_roots\" in <root>/config.json.
 Sessions that a rule in <root>/ignore covers stay out; see `turn-record ignore --help`.")]
     Capture(Capture),
-    /// Search the record, or read a thread or a turn
+    /// Find the sessions that a plain question is about
+    Find(Box<Find>),
+    /// Search for exact words, or read a thread or a turn
     #[command(
         after_help = r#"Queries: words (all must match), "a phrase", AND, OR, NOT, (groups), prefix*, NEAR(a b, 5).
 Anything else, such as src/main.rs, is searched as it stands.
@@ -182,7 +186,8 @@ impl Command {
     pub fn prints_a_listing(&self) -> bool {
         matches!(
             self,
-            Self::Recall(_)
+            Self::Find(_)
+                | Self::Recall(_)
                 | Self::Sessions(_)
                 | Self::Verify { .. }
                 | Self::Forget(_)
@@ -194,79 +199,6 @@ impl Command {
                 | Self::Trust(_)
         )
     }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Sort {
-    Relevance,
-    /// Newest first
-    Time,
-}
-
-#[derive(clap::Args)]
-#[command(group = ArgGroup::new("subject").args(["query", "thread", "show", "reindex"]).multiple(true).required(true))]
-#[command(group = ArgGroup::new("filters").multiple(true).requires("query"))]
-#[command(group = ArgGroup::new("window").multiple(true).requires("thread").conflicts_with("query"))]
-pub struct Recall {
-    /// What to search for
-    pub query: Vec<String>,
-    /// Search only this thread or, with no query, read it; a unique prefix will do
-    #[arg(long, value_name = "T")]
-    pub thread: Option<String>,
-    /// session, mail, chat or note
-    #[arg(long, value_name = "K", group = "filters")]
-    pub kind: Option<String>,
-    /// The speaker; for a session, the machine that captured it
-    #[arg(long, value_name = "F", group = "filters")]
-    pub from: Option<String>,
-    /// Someone whom a message is addressed to
-    #[arg(long, value_name = "T", group = "filters")]
-    pub to: Option<String>,
-    /// Any of user, assistant, thinking, tool_use, tool_result, system, attachment, instructions
-    #[arg(long, value_name = "R,...", group = "filters")]
-    pub role: Vec<String>,
-    /// Any of cc, codex, pi, aweb-mail, aweb-chat, aw-log, c2c
-    #[arg(long, value_name = "S,...", group = "filters")]
-    pub source: Vec<String>,
-    /// An age (90m, 7d, 2w), a date or a time
-    #[arg(long, value_name = "WHEN", group = "filters")]
-    pub since: Option<String>,
-    /// Likewise
-    #[arg(long, value_name = "WHEN", group = "filters")]
-    pub before: Option<String>,
-    /// Only sessions that worked in DIR or below it
-    #[arg(long, value_name = "DIR", group = "filters")]
-    pub cwd: Option<PathBuf>,
-    /// [default: relevance]
-    #[arg(long, group = "filters")]
-    pub sort: Option<Sort>,
-    /// At most N hits [default: 20] or turns of a thread [default: all]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<usize>,
-    /// Also show N turns of the conversation before and after
-    #[arg(long, value_name = "N")]
-    pub context: Option<usize>,
-    /// Do not fold long tool output on a terminal
-    #[arg(long)]
-    pub full: bool,
-    /// Start after this turn of the thread
-    #[arg(long, value_name = "ID", group = "window")]
-    pub after: Option<String>,
-    /// Stop with this turn of the thread
-    #[arg(long, value_name = "ID", group = "window")]
-    pub until: Option<String>,
-    /// Search or read only this stream: for a session, one version
-    #[arg(long, value_name = "S", conflicts_with_all = ["show", "reindex"])]
-    pub stream: Option<String>,
-    /// With --json, give each turn's size in place of its text
-    #[arg(long, group = "window")]
-    pub ids_only: bool,
-    /// Print one turn; a unique prefix will do
-    #[arg(long, value_name = "ID", conflicts_with_all = ["query", "thread", "reindex"])]
-    pub show: Option<String>,
-    /// Build the index anew, and print its counts
-    #[arg(long, conflicts_with_all = ["query", "thread"])]
-    pub reindex: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -120,6 +120,7 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
     use commands::{capture, import, maintain, recall, sessions};
     match &args.command {
         Command::Capture(options) => capture::run(options, context),
+        Command::Find(options) => commands::find::run(options, context),
         Command::Recall(options) => recall::run(options, context),
         Command::Setup(options) => setup::run(options, args, context),
         Command::Sessions(options) => sessions::list(options, context),

@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod capture;
 pub mod export;
+pub mod find;
 pub mod forget;
 pub mod ignore;
 pub mod import;

@@ -1,7 +1,5 @@
 //! Says in one line what a text or a tool's call is about.
 
-use std::path::Path;
-
 use super::entry::{Edit, ToolCall};
 use crate::json::{Document, View};
 
@@ -68,7 +66,7 @@ impl ToolCall {
         let name = if self.name.is_empty() { "(result)" } else { &self.name };
         let subject = match &self.edits[..] {
             [] => return format!("{name} {}", self.subject).trim_end().to_owned(),
-            [only] => Path::new(&only.path).file_name().unwrap_or_default().display().to_string(),
+            [only] => only.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
             several => format!("{} files", several.len()),
         };
         let sum = |count: fn(&Edit) -> u64| self.edits.iter().map(count).sum::<u64>();

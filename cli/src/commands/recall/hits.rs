@@ -4,38 +4,34 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use turnrecord_core::harness::Content;
 use turnrecord_core::{Kind, Result, Turn};
-use turnrecord_store::{Around, Choices, Hit, SearchOptions, ShortThreads, Sort};
+use turnrecord_store::{Around, Choices, FindOptions, Found, Hit, SearchOptions, ShortThreads};
 
 use super::conversation::Heading;
 use super::{Turns, around, no_matches};
-use crate::console::{Console, DIM, HEADING, MATCH, PLAIN, warn_all, with_progress};
+use crate::commands::find;
+use crate::console::{Console, DIM, HEADING, warn_all, with_progress};
 use crate::{Context, Exit, args};
 
-const CLOSEST_HITS: usize = 5;
+const CLOSEST_SESSIONS: usize = 3;
 const CONTEXT_CHARS: usize = 200;
 
 pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     let names = context.short_threads()?;
     let Context { record, console, json, .. } = context;
-    let query = args.query.join(" ");
+    let (query, filters) = (args.query.join(" "), &args.filters);
     let options = SearchOptions {
         stream: args.stream.clone(),
-        to: args.to.clone(),
-        kind: args.kind.clone(),
+        to: filters.to.clone(),
+        kind: filters.kind.clone(),
         thread: args.thread.clone(),
-        from: args.from.clone(),
-        role: Choices::given(&args.role),
-        source: Choices::given(&args.source),
-        since: args.since.clone(),
-        before: args.before.clone(),
-        cwd: args.cwd.clone(),
+        from: filters.from.clone(),
+        role: Choices::given(&filters.role),
+        source: Choices::given(&filters.source),
+        since: filters.since.clone(),
+        before: filters.before.clone(),
+        cwd: filters.cwd.clone(),
         limit: args.limit,
-        sort: if matches!(args.sort, Some(args::Sort::Time)) {
-            Sort::Time
-        } else {
-            Sort::Relevance
-        },
-        closest: false,
+        sort: filters.sort(),
     };
     let found = with_progress(|progress| record.search(&query, &options, progress))?;
     warn_all(&found.problems);
@@ -66,14 +62,7 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
     } else if hits.is_empty() {
         let exit = no_matches();
         if console.is_terminal() {
-            let options = SearchOptions { closest: true, limit: Some(CLOSEST_HITS), ..options };
-            let closest = with_progress(|progress| record.search(&query, &options, progress))?.hits;
-            closest.first().map(|_| console.line("Closest matches:")).transpose()?;
-            print_grouped(
-                &closest.into_iter().map(|hit| (Around::default(), hit)).collect::<Vec<_>>(),
-                &names,
-                console,
-            )?;
+            print_closest(&query, args, context)?;
         }
         return Ok(exit);
     } else if console.is_terminal() {
@@ -86,6 +75,23 @@ pub fn search(args: &args::Recall, context: &mut Context) -> Result<Exit> {
         }
     }
     Ok(Exit::Success)
+}
+
+fn print_closest(query: &str, args: &args::Recall, context: &mut Context) -> Result<()> {
+    let options = FindOptions {
+        stream: args.stream.clone(),
+        thread: args.thread.clone(),
+        limit: Some(CLOSEST_SESSIONS),
+        ..find::options_of(&args.filters)
+    };
+    // The search has named any damage, and a query that is too much for `find` has no closest.
+    let found = with_progress(|progress| context.record.find(query, &options, progress))
+        .unwrap_or_default();
+    if found.total > 0 {
+        context.console.line("The closest sessions, by `turn-record find`:")?;
+        find::print(&Found { total: found.sessions.len(), ..found }, context)?;
+    }
+    Ok(())
 }
 
 fn heading(hit: &Hit) -> Heading<'_> {
@@ -130,16 +136,7 @@ fn print_grouped(
 
 fn print_snippet(hit: &Hit, around: &Around, console: &mut Console) -> Result<()> {
     around.before.iter().try_for_each(|turn| print_context(turn, console))?;
-    let (mut pieces, mut written) = (Vec::new(), 0);
-    for marked in &hit.highlights {
-        pieces.extend([
-            (PLAIN, &hit.snip[written..marked.start]),
-            (MATCH, &hit.snip[marked.clone()]),
-        ]);
-        written = marked.end;
-    }
-    pieces.push((PLAIN, &hit.snip[written..]));
-    console.wrapped("    ", &pieces)?;
+    console.wrapped("    ", &find::highlighted(&hit.snip, &hit.highlights))?;
     around.after.iter().try_for_each(|turn| print_context(turn, console))
 }
 

@@ -88,11 +88,12 @@ impl Extraction {
     ) -> Result<()> {
         let content = Content::with_output(turn, output);
         let mut files = BTreeSet::new();
-        let note_file = |event: &Event<'_>| match event {
-            Event::FileEdit(path, _) if files.len() < MOST_FILES => {
-                drop(files.insert(edited(path)))
+        let note_file = |event: &Event<'_>| {
+            if let Event::FileEdit(path, _) = event
+                && files.len() < MOST_FILES
+            {
+                files.insert(edited(path));
             }
-            _ => {}
         };
         let parts = self.summary.add((turn, &content), offset, note_file, &mut self.marks);
         let thread = (!self.is_session_stream)

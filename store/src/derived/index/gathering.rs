@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tantivy::columnar::Column;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings as _, SegmentPostings};
-use tantivy::query::{AllQuery, EnableScoring};
+use tantivy::query::EnableScoring;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{BitSet, DocId, DocSet as _, SegmentReader, TERMINATED};
 use turnrecord_core::Result;
@@ -93,10 +93,9 @@ impl IndexReader {
             };
             if let Some(condition) = &condition {
                 let mut admitted = BitSet::with_max_value(segment.max_doc());
-                gathering
-                    .matching(condition)?
-                    .into_iter()
-                    .for_each(|document| drop(admitted.insert(document)));
+                for document in gathering.matching(condition)? {
+                    admitted.insert(document);
+                }
                 gathering.admitted = Some(admitted);
             }
             Ok(gathering)
@@ -153,9 +152,9 @@ impl<'g> Gathering<'g> {
     /// Takes every piece that passes the filter, for a question that has no terms.
     pub fn add_all(&mut self) -> Result<()> {
         reading_segments(|| {
-            self.matching(&(Box::new(AllQuery) as Plan))?
-                .into_iter()
-                .for_each(|it| drop(self.slot_of(it)));
+            for document in 0..self.segment.max_doc() {
+                self.slot_of(document);
+            }
             Ok(())
         })
     }
