@@ -100,7 +100,7 @@ def test_a_terminal_gets_groups_highlights_folds_and_the_closest_matches(sample)
     assert hits.count("5a1e0000") == 1 and "\x1b[31mrounding\x1b[0m" in hits
     assert "\x1b" not in sample.on_terminal("recall", "rounding", NO_COLOR="1")
     assert re.search(
-        "no matches\nClosest matches:\n.*checkout", sample.on_terminal("recall", "chekcout"), re.S
+        "no matches\nThe closest sessions.*checkout", sample.on_terminal("recall", "chekcout"), re.S
     )
 
     output = {"type": "tool_result", "content": "\n".join(f"row {number}" for number in range(50))}

@@ -147,7 +147,7 @@ fn a_repeated_term_takes_no_more_memory() {
     let text = "a ".repeat(100_000);
     let run = |typed: &str| {
         let query = Query::parse(typed).unwrap();
-        with_peak(|| (query.find_in(&text).unwrap(), query.loosened().find_in(&text).unwrap()))
+        with_peak(|| query.find_in(&text).unwrap())
     };
     for once in ["a ", "a* ", "(a OR b) ", "NEAR(a a) ", "(a NOT b) "] {
         assert_eq!(run(&once.repeat(300)), run(once), "{once}");

@@ -36,11 +36,13 @@ pub struct Restore {
 #[command(after_help = "\
 Examples:
   turn-record resume 0708a5fa
+  turn-record resume the checkout rounding bug
   turn-record resume 0708a5fa --cwd ~/src/shop  the project lies elsewhere here
   turn-record resume 0708a5fa -- --model opus   more arguments for the harness")]
 pub struct Resume {
-    /// The session's thread, or a unique prefix of it or of its id
-    pub thread: String,
+    /// The session's thread, a unique prefix of it or of its id, or a question as for `find`
+    #[arg(required = true, value_name = "THREAD|QUESTION")]
+    pub words: Vec<String>,
     /// Make the files ready, and print the command in place of running it, as --json does too
     #[arg(long)]
     pub print: bool,

@@ -4,27 +4,44 @@ use std::io::{self, IsTerminal as _, Write as _};
 use std::os::unix::process::CommandExt as _;
 use std::path::Path;
 
-use turnrecord_core::{Result, bail, error};
-use turnrecord_store::{At as _, ResumeOptions, Resumption, VersionChoice};
+use turnrecord_core::conversation::excerpt;
+use turnrecord_core::harness::Session;
+use turnrecord_core::{Code, Result, bail, error};
+use turnrecord_store::{
+    At as _, FindOptions, FoundSession, ResumeOptions, Resumption, VersionChoice,
+};
 
+use super::find;
 use super::restore::{command_in, warn_forgotten};
 use crate::console::{
     counted, local_time, shell_command, warn, warn_all, warn_with_command, with_progress,
 };
 use crate::{Context, Exit, args};
 
+const MOST_OFFERED: usize = 5;
+/// A session with this share of the best score may be the one that was meant.
+const CLOSE_ENOUGH: f64 = 0.7;
+
 pub fn run(args: &args::Resume, context: &mut Context) -> Result<Exit> {
     let mut options = ResumeOptions { cwd: args.cwd.clone(), stream: args.stream.clone() };
-    let make_ready = |options: &ResumeOptions| {
-        with_progress(|progress| context.record.resume(&args.thread, options, progress))
+    let make_ready = |thread: &str, options: &ResumeOptions| {
+        with_progress(|progress| context.record.resume(thread, options, progress))
     };
-    let mut report = make_ready(&options)?;
+    let mut thread = args.words.join(" ");
+    let mut report = match make_ready(&thread, &options) {
+        Err(unknown) if unknown.code() == Code::NotFound && is_question(&thread) => {
+            let Some(found) = session_for(&thread, context)? else { return Ok(Exit::Failure) };
+            thread = found;
+            make_ready(&thread, &options)?
+        }
+        outcome => outcome?,
+    };
     if !report.choices.is_empty() && !context.json {
         options.stream = ask(&report)?;
         if options.stream.is_none() {
             return Ok(Exit::Failure);
         }
-        report = make_ready(&options)?;
+        report = make_ready(&thread, &options)?;
     }
     if let Some(words) = &mut report.resume {
         words.extend(args.arguments.clone());
@@ -62,7 +79,7 @@ pub fn run(args: &args::Resume, context: &mut Context) -> Result<Exit> {
 
 /// Tells of the versions in `report`. On a terminal, gives the stream of the one that the user picks.
 fn ask(report: &Resumption) -> Result<Option<String>> {
-    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let can_ask = can_ask();
     warn(format_args!("{} went on in {} ways:", report.thread, report.choices.len()));
     for (number, choice) in (1..).zip(&report.choices) {
         warn(format_args!("  {number}. {}", describe(choice)));
@@ -76,22 +93,62 @@ fn ask(report: &Resumption) -> Result<Option<String>> {
     if !can_ask {
         return Ok(None);
     }
+    Ok(pick(report.choices.len())?.map(|position| report.choices[position].stream.to_string()))
+}
+
+fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Which of `count` numbered choices the user takes, counted from 0.
+fn pick(count: usize) -> Result<Option<usize>> {
     loop {
-        let _ = write!(
-            io::stderr(),
-            "Go on with which? (1-{}, or Enter for none) ",
-            report.choices.len()
-        );
+        let _ = write!(io::stderr(), "Go on with which? (1-{count}, or Enter for none) ");
         let mut answer = String::new();
         io::stdin().read_line(&mut answer).at(Path::new("standard input"))?;
-        if answer.trim().is_empty() {
-            return Ok(None);
-        }
-        let position = answer.trim().parse::<usize>().ok().and_then(|it| it.checked_sub(1));
-        if let Some(choice) = position.and_then(|position| report.choices.get(position)) {
-            return Ok(Some(choice.stream.to_string()));
+        match answer.trim().parse::<usize>() {
+            _ if answer.trim().is_empty() => return Ok(None),
+            Ok(number) if (1..=count).contains(&number) => return Ok(Some(number - 1)),
+            _ => {}
         }
     }
+}
+
+/// A mistyped id must not resume some session that only mentions one like it.
+fn is_question(text: &str) -> bool {
+    let is_id = text.contains(":session:")
+        || (text.contains(|c: char| c.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'));
+    !is_id && !text.trim().is_empty()
+}
+
+/// The session that fits `question` best. On a terminal, the user chooses among close ones.
+fn session_for(question: &str, context: &Context) -> Result<Option<String>> {
+    let options = FindOptions { limit: Some(MOST_OFFERED), ..FindOptions::default() };
+    let mut sessions = find::ask(question, &options, context)?.sessions;
+    sessions.retain(|it| it.thread.as_deref().and_then(Session::from_thread).is_some());
+    let Some(best) = sessions.first().map(|it| it.score) else {
+        bail!(NotFound, "no captured session is called {question:?}, or fits it as a question");
+    };
+    sessions.retain(|it| it.score >= CLOSE_ENOUGH * best);
+    let line = |it: &FoundSession| {
+        format!(
+            "{}  {}  {}",
+            local_time(it.ts),
+            it.source,
+            excerpt(it.title.as_deref().unwrap_or("(no prompt)"), 50)
+        )
+    };
+    let position = if sessions.len() > 1 && can_ask() && !context.json {
+        (1..)
+            .zip(&sessions)
+            .for_each(|(number, it)| warn(format_args!("  {number}. {}", line(it))));
+        pick(sessions.len())?
+    } else {
+        warn(format_args!("the best fit: {}", line(&sessions[0])));
+        Some(0)
+    };
+    Ok(position.and_then(|position| sessions.swap_remove(position).thread))
 }
 
 fn describe(choice: &VersionChoice) -> String {

@@ -22,8 +22,14 @@ pub fn is_stop_word(word: &str) -> bool {
 }
 
 /// Endings that British and American English spell differently.
-const SPELLINGS: [(&str, &str); 6] =
-    [("our", "or"), ("ise", "ize"), ("ising", "izing"), ("isation", "ization"), ("yse", "yze"), ("ysing", "yzing")];
+const SPELLINGS: [(&str, &str); 6] = [
+    ("our", "or"),
+    ("ise", "ize"),
+    ("ising", "izing"),
+    ("isation", "ization"),
+    ("yse", "yze"),
+    ("ysing", "yzing"),
+];
 /// A shorter word that seems to have one of those is more likely another word, as `four` is.
 const SHORTEST_RESPELT: usize = 5;
 

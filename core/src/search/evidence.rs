@@ -26,6 +26,20 @@ pub struct Evidence {
     pub postings: Vec<Vec<(u32, u32)>>,
 }
 
+impl Evidence {
+    /// The pieces that count and hold the term `number`.
+    pub(super) fn holders(&self, number: usize) -> impl Iterator<Item = &Piece> {
+        let pieces = self.postings[number].iter().map(|(at, _)| &self.pieces[*at as usize]);
+        pieces.filter(|piece| piece.weight > 0.0)
+    }
+}
+
+/// The numbers of the terms that `terms` has a bit for.
+pub(super) fn bits(terms: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(terms), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|rest| *rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
 impl PartKind {
     /// How much text of this kind says about its session. A subagent's prompt is only a model's.
     pub fn weight(self, is_subagent: bool) -> f32 {

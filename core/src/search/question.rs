@@ -214,6 +214,17 @@ impl Question {
         self.length = start + words.len();
     }
 
+    /// A bit for each term that [is typed](Term::is_typed).
+    pub(super) fn typed_terms(&self) -> u64 {
+        let typed = self.terms.iter().enumerate().filter(|(_, term)| term.is_typed());
+        typed.map(|(number, _)| 1 << number).sum()
+    }
+
+    /// Whether it has quotes or operators, which then say what is a match.
+    pub(super) fn is_strict(&self) -> bool {
+        !matches!(&self.condition, Condition::All(all) if all.is_empty())
+    }
+
     /// Whether a session that `has` some terms and lacks others meets the quotes and operators.
     pub(super) fn admits(&self, has: impl Fn(usize) -> bool) -> bool {
         self.condition.holds(&has)

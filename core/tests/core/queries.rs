@@ -108,15 +108,6 @@ fn a_snippet_is_one_short_line_with_its_matches_marked() {
 }
 
 #[test]
-fn the_closest_matches_allow_a_slip() {
-    let query = Query::parse("chekcout missing").unwrap();
-    assert!(
-        query.find_in("the checkout").is_none()
-            && query.loosened().find_in("the checkout").is_some()
-    );
-}
-
-#[test]
 fn repeats_are_dropped_from_a_query() {
     let parse = |typed| Query::parse(typed).unwrap();
     for (repeated, once) in [
@@ -130,7 +121,6 @@ fn repeats_are_dropped_from_a_query() {
     ] {
         assert_eq!(parse(repeated), parse(once), "{repeated}");
     }
-    assert_eq!(parse("\"a b a\" NEAR(a b) OR a*").loosened(), parse("a b").loosened());
 }
 
 #[test]

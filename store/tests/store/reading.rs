@@ -37,10 +37,6 @@ fn the_index_finds_what_the_query_means() {
     ] {
         assert_eq!(desk.find(query).len(), count, "{query}");
     }
-    assert_eq!(
-        desk.find_with("fatla", SearchOptions { closest: true, ..SearchOptions::default() }),
-        ["fatal"]
-    );
 }
 
 #[test]

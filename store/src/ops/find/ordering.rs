@@ -212,6 +212,7 @@ impl<'s> Pieces<'s> {
         let totals = Totals {
             pieces,
             mean_length,
+            sessions: sessions.len(),
             mean_size,
             size_of: |key| Some(sessions.get(&key)?.size),
         };
