@@ -143,6 +143,22 @@ export class Operations extends Calls {
     return this.performAsync({ name: "search", subject: query, input: options(given) }, control);
   }
 
+  /**
+   * The sessions and conversations that fit a question in plain words, best first. With no words,
+   * those that pass the filters, newest first. Credentials are masked.
+   */
+  find(question: string, given?: T.FindFilters): T.Found {
+    return this.perform({ name: "find", subject: question, input: options(given) });
+  }
+
+  /**
+   * The sessions and conversations that fit a question in plain words, best first. With no words,
+   * those that pass the filters, newest first. Credentials are masked.
+   */
+  async findAsync(question: string, given?: T.FindFilters, control?: T.Control): Promise<T.Found> {
+    return this.performAsync({ name: "find", subject: question, input: options(given) }, control);
+  }
+
   /** The captured sessions, newest first. */
   sessions(given?: T.SessionFilters): T.Results<T.Session> {
     return this.perform({ name: "sessions", input: options(given) });

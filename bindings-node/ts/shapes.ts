@@ -351,6 +351,40 @@ export interface Failure {
   pointer?: string;
 }
 
+/** Which sessions and conversations may be found. */
+export interface FindFilters {
+  /** Only this stream. */
+  stream?: string | null;
+  /** Only turns of this kind. */
+  kind?: string | null;
+  /** Only this thread, with its subagents. */
+  thread?: string | null;
+  /** Only this speaker. */
+  from?: string | null;
+  /** Only turns that are addressed to this name, alone or among others. */
+  to?: string | null;
+  /** Only text of these roles. `instructions` are searched only if they are named. */
+  role?: string | string[] | null;
+  /** Only these harnesses or messengers. */
+  source?: string | string[] | null;
+  /** Only from this time on: an age such as `7d`, a date or time, or `last month`. */
+  since?: string | Date | null;
+  /** Only before this time, given likewise. */
+  before?: string | Date | null;
+  /** Only sessions that worked in this folder or below it, or in a project of this name. */
+  cwd?: string | null;
+  /** Only sessions whose tools changed this file. Its last names will do. */
+  file?: string | null;
+  /** Not these threads, nor any session that one of them is part of. */
+  exclude?: string[];
+  /** At most this many; 10 unless given. */
+  limit?: number | null;
+  /** Their order. */
+  sort?: Sort;
+  /** Leave credentials as they are, rather than mask them. */
+  reveal?: boolean;
+}
+
 /** What to forget. Give one of the first four, or any of the three filters after them. */
 export interface ForgetOptions {
   /** Turns by id, or by a unique prefix of it. Other copies of a line or a message go with them. */
@@ -423,6 +457,14 @@ export interface ForgottenTurn {
   line: number | null;
 }
 
+/** What a question found. */
+export interface Found {
+  /** How many sessions and conversations fit, those beyond the limit included. */
+  total: number;
+  /** The best of them first. For a question with no words, the newest first. */
+  sessions: FoundSession[];
+}
+
 /** One credential, with every place that holds it. */
 export interface FoundCredential {
   /** What to choose it by. It is the same on every machine. */
@@ -437,6 +479,42 @@ export interface FoundCredential {
   count: number;
   /** Where it is, or was until this call erased it. */
   places: CredentialPlace[];
+}
+
+/** A piece of text that shows why a session fits. */
+export interface FoundHit {
+  /** Its turn's id. */
+  id: string;
+  /** The text's role. */
+  role: string;
+  /** The text around the match, on one line. */
+  snip: string;
+  /** Its turn's thread, where that is a subagent's or a continuation's. */
+  thread?: string;
+  /** Who sent a message. */
+  from_name?: string;
+  /** For signed mail, what its signature is worth. */
+  status?: Status;
+}
+
+/** A session with its subagents, or a thread of messages. */
+export interface FoundSession {
+  /** Its thread. A message may have none. */
+  thread: string | null;
+  /** Its title, or the start of the message that fits best. */
+  title: string | null;
+  /** Its harness or messenger. */
+  source: string;
+  /** The first folder that it worked in. */
+  cwd: string | null;
+  /** The latest time in it, or that of the message that fits best. */
+  ts: string;
+  /** Higher is better. It compares only within one question. */
+  score: number;
+  /** The words of the question that it lacks. */
+  missing: string[];
+  /** Up to two pieces of text that show why it fits, prose before a tool's output. */
+  hits: FoundHit[];
 }
 
 /** What each row stands for. */

@@ -16,6 +16,7 @@ pub enum Type {
     /// One word, several joined by commas, or a list.
     Choices,
     Integer,
+    Number,
     Boolean,
     Bytes,
     /// Turns, one at a time.
@@ -195,6 +196,7 @@ fn type_of(schema: &Value) -> Type {
         (Some("string"), Some("moment")) => Type::Moment,
         (Some("string"), _) => Type::Text,
         (Some("integer"), _) => Type::Integer,
+        (Some("number"), _) => Type::Number,
         (Some("boolean"), _) => Type::Boolean,
         (Some("array"), _) => Type::List(type_of(&schema["items"]).into()),
         (Some("object"), _) => {

@@ -20,6 +20,7 @@ fn spell(of: &Type, module: &str) -> String {
         Type::Moment => format!("{module}Moment"),
         Type::Choices => "str | list[str]".to_owned(),
         Type::Integer => "int".to_owned(),
+        Type::Number => "float".to_owned(),
         Type::Boolean => "bool".to_owned(),
         Type::Bytes => "bytes".to_owned(),
         Type::Turns => format!("Iterator[{module}Turn]"),

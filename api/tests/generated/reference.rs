@@ -27,6 +27,7 @@ fn spell(of: &Type) -> String {
         Type::Moment => "time".to_owned(),
         Type::Choices => "text, with commas between values, or list of text".to_owned(),
         Type::Integer => "integer".to_owned(),
+        Type::Number => "number".to_owned(),
         Type::Boolean => "boolean".to_owned(),
         Type::Bytes => "bytes".to_owned(),
         Type::Turns => "each [Turn](#turn), as it is asked for".to_owned(),

@@ -13,7 +13,7 @@ fn spell(of: &Type, module: &str) -> String {
         Type::Text | Type::Path => "string".to_owned(),
         Type::Moment => "string | Date".to_owned(),
         Type::Choices => "string | string[]".to_owned(),
-        Type::Integer => "number".to_owned(),
+        Type::Integer | Type::Number => "number".to_owned(),
         Type::Boolean => "boolean".to_owned(),
         Type::Bytes => "Buffer".to_owned(),
         Type::Turns => format!("Generator<{module}Turn>"),

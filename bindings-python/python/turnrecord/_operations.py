@@ -242,6 +242,67 @@ class Operations(Calls):
         }
         return self._results("search", progress, subject=query, options=options)
 
+    def find(
+        self,
+        question: str,
+        *,
+        stream: str | None = None,
+        kind: str | None = None,
+        thread: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        role: str | list[str] | None = None,
+        source: str | list[str] | None = None,
+        since: types.Moment | None = None,
+        before: types.Moment | None = None,
+        cwd: types.PathLike | None = None,
+        file: types.PathLike | None = None,
+        exclude: str | Iterable[str] | None = None,
+        limit: int | None = None,
+        sort: types.Sort | None = None,
+        reveal: bool = False,
+        progress: Progress | None = None,
+    ) -> types.Found:
+        """The sessions and conversations that fit a question in plain words, best first. With no
+        words, those that pass the filters, newest first. Credentials are masked.
+
+        Args:
+            stream: Only this stream.
+            kind: Only turns of this kind.
+            thread: Only this thread, with its subagents.
+            from_: Only this speaker.
+            to: Only turns that are addressed to this name, alone or among others.
+            role: Only text of these roles. `instructions` are searched only if they are named.
+            source: Only these harnesses or messengers.
+            since: Only from this time on: an age such as `7d`, a date or time, or `last month`.
+            before: Only before this time, given likewise.
+            cwd: Only sessions that worked in this folder or below it, or in a project of this name.
+            file: Only sessions whose tools changed this file. Its last names will do.
+            exclude: Not these threads, nor any session that one of them is part of.
+            limit: At most this many; 10 unless given.
+            sort: Their order.
+            reveal: Leave credentials as they are, rather than mask them.
+        """
+        options = {
+            "stream": stream,
+            "kind": kind,
+            "thread": thread,
+            "from": from_,
+            "to": to,
+            "role": role,
+            "source": source,
+            "since": since,
+            "before": before,
+            "cwd": cwd,
+            "file": file,
+            "exclude": each(exclude),
+            "limit": limit,
+            "sort": sort,
+            "reveal": reveal,
+        }
+        reply = self._json("find", progress, subject=question, options=options)
+        return cast("types.Found", reply)
+
     def sessions(
         self,
         *,

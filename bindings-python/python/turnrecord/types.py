@@ -386,6 +386,41 @@ class Failure(_Failure, total=False):
     """The JSON pointer of the value at fault."""
 
 
+class FindFilters(TypedDict, total=False):
+    """Which sessions and conversations may be found."""
+
+    stream: str | None
+    """Only this stream."""
+    kind: str | None
+    """Only turns of this kind."""
+    thread: str | None
+    """Only this thread, with its subagents."""
+    from_: str | None
+    """Only this speaker."""
+    to: str | None
+    """Only turns that are addressed to this name, alone or among others."""
+    role: str | list[str] | None
+    """Only text of these roles. `instructions` are searched only if they are named."""
+    source: str | list[str] | None
+    """Only these harnesses or messengers."""
+    since: Moment | None
+    """Only from this time on: an age such as `7d`, a date or time, or `last month`."""
+    before: Moment | None
+    """Only before this time, given likewise."""
+    cwd: PathLike | None
+    """Only sessions that worked in this folder or below it, or in a project of this name."""
+    file: PathLike | None
+    """Only sessions whose tools changed this file. Its last names will do."""
+    exclude: list[str]
+    """Not these threads, nor any session that one of them is part of."""
+    limit: int | None
+    """At most this many; 10 unless given."""
+    sort: Sort
+    """Their order."""
+    reveal: bool
+    """Leave credentials as they are, rather than mask them."""
+
+
 class ForgetOptions(TypedDict, total=False):
     """What to forget. Give one of the first four, or any of the three filters after them."""
 
@@ -462,6 +497,15 @@ class ForgottenTurn(TypedDict):
     """Its number, if it is a session's line."""
 
 
+class Found(TypedDict):
+    """What a question found."""
+
+    total: int
+    """How many sessions and conversations fit, those beyond the limit included."""
+    sessions: list[FoundSession]
+    """The best of them first. For a question with no words, the newest first."""
+
+
 class FoundCredential(TypedDict):
     """One credential, with every place that holds it."""
 
@@ -477,6 +521,47 @@ class FoundCredential(TypedDict):
     """How often it occurs in all."""
     places: list[CredentialPlace]
     """Where it is, or was until this call erased it."""
+
+
+class _FoundHit(TypedDict):
+    id: str
+    """Its turn's id."""
+    role: str
+    """The text's role."""
+    snip: str
+    """The text around the match, on one line."""
+
+
+class FoundHit(_FoundHit, total=False):
+    """A piece of text that shows why a session fits."""
+
+    thread: str
+    """Its turn's thread, where that is a subagent's or a continuation's."""
+    from_name: str
+    """Who sent a message."""
+    status: Status
+    """For signed mail, what its signature is worth."""
+
+
+class FoundSession(TypedDict):
+    """A session with its subagents, or a thread of messages."""
+
+    thread: str | None
+    """Its thread. A message may have none."""
+    title: str | None
+    """Its title, or the start of the message that fits best."""
+    source: str
+    """Its harness or messenger."""
+    cwd: str | None
+    """The first folder that it worked in."""
+    ts: str
+    """The latest time in it, or that of the message that fits best."""
+    score: float
+    """Higher is better. It compares only within one question."""
+    missing: list[str]
+    """The words of the question that it lacks."""
+    hits: list[FoundHit]
+    """Up to two pieces of text that show why it fits, prose before a tool's output."""
 
 
 Grouping = Literal["day", "project", "model", "source"]
