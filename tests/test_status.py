@@ -149,7 +149,31 @@ def test_a_failed_file(well):
 def test_a_held_file(well):
     held = well.write(".claude/projects/p/it's new.jsonl", json.dumps({"type": "summary"}) + "\n")
     well.run("capture")
-    assert str(held) in settle(well, "held")
+    [note] = well.json("status")["notes"]
+    assert note["kind"] == "held" and str(held) in note["problem"]
+    assert note["problem"] in well.run("status").stdout
+    for command in note["command"].split(" && "):
+        well.run(*shlex.split(command)[1:])
+    assert well.json("status")["notes"] == []
+
+
+def test_capturing_by_hand_is_well_for_a_day(desk):
+    desk.say("word")
+    desk.run("capture")
+    assert desk.json("status")["hooks"][0]["state"] == "not_installed"
+    assert desk.run("status").stdout.count("not installed (`turn-record setup`)") == 2
+    then = time.time() - 86401
+    os.utime(desk.root / "index/turnrecord/last-good-pass", (then, then))
+    assert [item["kind"] for item in attention(desk)] == ["pass", "hooks", "watcher"]
+
+
+def test_half_of_the_hooks(desk):
+    desk.say("word")
+    desk.run("setup", "--no-service")
+    settings = json.loads((desk.home / ".claude/settings.json").read_text())
+    del settings["hooks"]["Stop"]
+    desk.write(".claude/settings.json", json.dumps(settings))
+    assert "lacks the hooks" in settle(desk, "hooks")
 
 
 def test_a_rule_that_matches_nothing(well):

@@ -88,8 +88,9 @@ Examples:
     #[command(after_help = "\
 Examples:
   turn-record setup --dry-run                         see what would change
+  turn-record setup --agents                          also let agents search their sessions
   turn-record setup --owner laptop --record-owner me  name this machine and its person
-  turn-record setup --uninstall                       remove hooks and service, keep the record")]
+  turn-record setup --uninstall                       remove it all, but keep the record")]
     Setup(Setup),
     /// List sessions, newest first
     Sessions(Sessions),
@@ -209,7 +210,10 @@ pub enum ServiceManager {
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// Leave Claude Code's and Codex's settings alone
+    /// Also give Claude Code, Codex and pi the MCP server and a skill, so that they can search
+    #[arg(long)]
+    pub agents: bool,
+    /// Leave the harnesses' hooks alone and, without --agents, all their settings
     #[arg(long)]
     pub no_hooks: bool,
     /// Leave services alone
@@ -218,7 +222,7 @@ pub struct Setup {
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Remove the hooks and the service; the record stays
+    /// Remove the hooks, the service, the server and the skill; the record stays
     #[arg(long)]
     pub uninstall: bool,
     /// Whose tombstones count for every turn; use one name on all your machines [default: your login]

@@ -33,6 +33,8 @@ def response_events(_request, number, call):
     if call:
         item = {"type": "function_call", "call_id": f"call_{number}", "name": call["name"]}
         item["arguments"] = json.dumps(call["input"])
+        if "." in call["name"]:
+            item["namespace"], item["name"] = call["name"].split(".")
     response = {"id": f"resp_{number}"}
     return [
         ("response.created", {"response": response}),
@@ -75,5 +77,5 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def will_call(self, name, **arguments):
-        """Makes the next reply a call of that tool."""
+        """Makes the next reply a call of that tool. For Codex, `name` may be `namespace.tool`."""
         self.calls.append({"name": name, "input": arguments})

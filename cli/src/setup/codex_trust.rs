@@ -21,7 +21,7 @@ pub struct CodexConfig {
     pub path: PathBuf,
     hooks_file: PathBuf,
     text: String,
-    document: DocumentMut,
+    pub document: DocumentMut,
 }
 
 fn event_label(hook: &Placed<'_>) -> &'static str {
@@ -51,7 +51,7 @@ fn hash_of(placed: &Placed<'_>) -> String {
 }
 
 /// The table `name` in `parent`, which gets no heading of its own if it has to be made.
-fn table_in<'t>(parent: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn TableLike> {
+pub fn table_in<'t>(parent: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn TableLike> {
     if !parent.contains_key(name) {
         let mut table = Table::new();
         table.set_implicit(true);
@@ -61,9 +61,10 @@ fn table_in<'t>(parent: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn
 }
 
 impl CodexConfig {
-    /// The configuration beside `hooks_file`.
-    pub fn read(hooks_file: &Path) -> Result<Self> {
-        let path = hooks_file.with_file_name("config.toml");
+    /// The configuration in the folder that holds `file`.
+    pub fn read(file: &Path) -> Result<Self> {
+        let (path, hooks_file) =
+            (file.with_file_name("config.toml"), file.with_file_name("hooks.json"));
         let text = fs::read_to_string(&path).if_found(&path)?.unwrap_or_default();
         let parsed = text.trim_start_matches(BYTE_ORDER_MARK).parse::<DocumentMut>();
         // The whole error would quote the line, and this file may hold keys.
@@ -73,7 +74,12 @@ impl CodexConfig {
             let cause = cause.message();
             error!(InvalidConfig, "{path} is left alone, since line {line} does not parse: {cause}")
         })?;
-        Ok(Self { path, hooks_file: hooks_file.to_owned(), text, document })
+        Ok(Self { path, hooks_file, text, document })
+    }
+
+    /// Writes `document` in its place, with the line ends that it had.
+    pub fn save(&self, document: &DocumentMut) -> Result<()> {
+        replace_file(&self.path, in_the_layout_of(&self.text, &document.to_string()).as_bytes())
     }
 
     fn key_of(&self, hook: &Placed<'_>) -> String {
@@ -144,7 +150,6 @@ impl CodexConfig {
         } else {
             format!("approve these hooks, and no others, in {path}, or Codex would not run them")
         };
-        let text = in_the_layout_of(&self.text, &document.to_string());
-        outcome.step(what, || replace_file(&self.path, text.as_bytes()))
+        outcome.step(what, || self.save(&document))
     }
 }

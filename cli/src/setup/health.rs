@@ -8,7 +8,6 @@ use turnrecord_core::Result;
 use turnrecord_store::{Environment, Record, real_path};
 
 use super::codex_trust::CodexConfig;
-use super::hook_command::KnownHook;
 use super::settings::{self, EVENTS, Host, Settings};
 
 /// How the hooks in one file stand.
@@ -25,6 +24,9 @@ pub struct Hooks {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum HookState {
     Installed,
+    /// No harness has a capture hook.
+    NotInstalled,
+    /// Some are missing, here or from this harness alone.
     Missing,
     /// Missing or turned off, and `setup --no-hooks` said that this is meant.
     Declined,
@@ -52,18 +54,21 @@ pub fn hooks_declined_path(record: &Record) -> PathBuf {
 /// The hooks of each harness that is on this machine.
 pub fn hooks(record: &Record, launcher: &[String]) -> Result<Vec<Hooks>> {
     let is_declined = hooks_declined_path(record).exists();
-    let examine = |(host, path): (Host, PathBuf)| {
-        let state = Settings::read(host, &path).and_then(|it| state_of(&it, record, launcher));
-        let state = match state {
+    let paths = settings::paths(record.settings().environment())?;
+    let files = Vec::from_iter(paths.iter().map(|(host, path)| Settings::read(*host, path)));
+    let has_any = files.iter().flatten().any(|file| !file.known_hooks(launcher).is_empty());
+    let examine = |((host, path), file): ((Host, PathBuf), Result<Settings>)| {
+        let state = match file.and_then(|it| state_of(&it, record, launcher)) {
             Ok(HookState::Missing | HookState::TurnedOff { .. }) | Err(_) if is_declined => {
                 HookState::Declined
             }
+            Ok(HookState::Missing) if !has_any => HookState::NotInstalled,
             Ok(state) => state,
             Err(cause) => HookState::Unreadable { cause: cause.to_string() },
         };
         Hooks { harness: host.name(), path: path.display().to_string(), state }
     };
-    Ok(settings::paths(record.settings().environment())?.into_iter().map(examine).collect())
+    Ok(paths.into_iter().zip(files).map(examine).collect())
 }
 
 fn state_of(settings: &Settings, record: &Record, launcher: &[String]) -> Result<HookState> {
@@ -79,7 +84,7 @@ fn state_of(settings: &Settings, record: &Record, launcher: &[String]) -> Result
         else {
             return Ok(HookState::Missing);
         };
-        if let Some(command) = missing_part(known, environment) {
+        if let Some(command) = missing_part(&known.start, environment) {
             return Ok(HookState::CommandGone { command: command.clone() });
         }
         let root = environment.root(known.root.as_deref().map(Path::new))?;
@@ -100,12 +105,12 @@ fn state_of(settings: &Settings, record: &Record, launcher: &[String]) -> Result
     Ok(HookState::Installed)
 }
 
-/// The program that `hook` starts, or the script or package that it gives that, if it is gone.
-fn missing_part<'h>(hook: &'h KnownHook, environment: &Environment) -> Option<&'h String> {
+/// The program in the words `start`, or the script or package that they give it, if it is gone.
+pub fn missing_part<'s>(start: &'s [String], environment: &Environment) -> Option<&'s String> {
     let runs = |path: &Path| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
-    let (program, arguments) = hook.start.split_first()?;
+    let (program, arguments) = start.split_first()?;
     let is_there = match program {
         // Only a shell can tell what a variable stands for.
         _ if program.starts_with('$') => true,

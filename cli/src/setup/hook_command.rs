@@ -57,18 +57,25 @@ impl KnownHook {
                 && (hook.owner.is_some() || switches.contains(&"--sessions-only"));
             return (fits && !needs_a_shell).then_some(hook);
         }
-        let program = start.last()?.rsplit('/').next()?;
-        let is_launcher = match start {
-            [_] | [_, _] => program.starts_with("turn-record"),
-            // Python, as release 0.1 started it.
-            [_, flag, module] => flag == "-m" && module == "turnrecord",
-            [_, isolated, flag, script, _package_folder] => {
-                isolated == "-I" && flag == "-c" && script.contains("from turnrecord.__main__ ")
-            }
-            _ => false,
-        };
-        (switches.contains(&"--hook") && (is_launcher || start == launcher)).then_some(hook)
+        (switches.contains(&"--hook") && starts_us(start, launcher)).then_some(hook)
     }
+}
+
+/// Whether the words `start` run this program, wherever it was installed.
+pub fn starts_us(start: &[String], launcher: &[String]) -> bool {
+    let is_launcher = match start {
+        [] => return false,
+        [path] | [_, path] => {
+            path.rsplit('/').next().is_some_and(|it| it.starts_with("turn-record"))
+        }
+        // Python, as release 0.1 started it.
+        [_, flag, module] => flag == "-m" && module == "turnrecord",
+        [_, isolated, flag, script, _package_folder] => {
+            isolated == "-I" && flag == "-c" && script.contains("from turnrecord.__main__ ")
+        }
+        _ => false,
+    };
+    is_launcher || start == launcher
 }
 
 #[cfg(test)]

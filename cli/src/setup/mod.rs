@@ -1,5 +1,6 @@
-//! `setup`: hooks, a service and a first pass.
+//! `setup`: hooks, a service, a first pass and, if asked, the way in for agents.
 
+mod agents;
 mod codex_trust;
 mod health;
 mod hook_command;
@@ -14,6 +15,8 @@ use serde::Serialize;
 use turnrecord_core::{Owner, Problem, Result, bail, error};
 use turnrecord_store::{At as _, CaptureOptions, Captured, Environment, Record, replace_file};
 
+use self::agents::Job;
+pub use self::agents::{Agent, PartState, agents};
 pub use self::health::{HookState, Hooks, hooks};
 use self::hook_command::KnownHook;
 pub use self::service::{Watcher, watcher};
@@ -94,6 +97,15 @@ pub fn run(options: &Setup, args: &Args, context: &mut Context) -> Result<Exit> 
             );
             outcome.note_failure(path.display(), result);
         }
+    }
+    if options.agents || !options.no_hooks {
+        let job = match (options.uninstall, options.agents) {
+            (true, _) => Job::Remove,
+            (false, true) => Job::Install,
+            (false, false) => Job::Mend,
+        };
+        let result = agents::update(job, &launcher, &record, &mut outcome);
+        outcome.note_failure("agents", result);
     }
     let keeps_the_choice = options.dry_run || (options.uninstall && options.no_hooks);
     if !keeps_the_choice {

@@ -50,16 +50,22 @@ impl Host {
 
 /// The file for hooks in each harness's folder, whether or not that file exists yet.
 pub fn paths(environment: &Environment) -> Result<Vec<(Host, PathBuf)>> {
-    let claude = claude_paths(environment)?.into_iter().map(|path| (Host::Claude, path));
+    let real = |path: PathBuf| (fs::canonicalize(&path).unwrap_or_else(|_| path.clone()), path);
+    let claude = claude_folders(environment)?.into_iter().map(|it| real(it.join("settings.json")));
+    let claude = IndexMap::<_, _>::from_iter(claude).into_values().map(|it| (Host::Claude, it));
+    let codex = codex_folders(environment)?.into_iter();
+    Ok(claude.chain(codex.map(|folder| (Host::Codex, folder.join("hooks.json")))).collect())
+}
+
+pub fn codex_folders(environment: &Environment) -> Result<Vec<PathBuf>> {
     let usual = Some(environment.home()?.join(".codex")).filter(|folder| folder.is_dir());
     // Codex knows a hook by its file's path, with symlinks resolved only in `$CODEX_HOME`.
     let chosen = environment.path("CODEX_HOME").map(|folder| real_path(&folder));
     let usual = usual.filter(|usual| Some(real_path(usual)) != chosen);
-    let codex = usual.into_iter().chain(chosen).map(|it| (Host::Codex, it.join("hooks.json")));
-    Ok(claude.chain(codex).collect())
+    Ok(usual.into_iter().chain(chosen).collect())
 }
 
-fn claude_paths(environment: &Environment) -> Result<Vec<PathBuf>> {
+pub fn claude_folders(environment: &Environment) -> Result<Vec<PathBuf>> {
     let home = environment.home()?;
     let entries = fs::read_dir(&home).at(&home)?.flatten();
     let named = entries
@@ -75,10 +81,7 @@ fn claude_paths(environment: &Environment) -> Result<Vec<PathBuf>> {
     let mut folders: Vec<_> = named.filter(|folder| folder.is_dir() && is_claude(folder)).collect();
     folders.sort();
     folders.extend(environment.path("CLAUDE_CONFIG_DIR"));
-    let real = |path: PathBuf| (fs::canonicalize(&path).unwrap_or_else(|_| path.clone()), path);
-    let distinct: IndexMap<_, _> =
-        folders.into_iter().map(|folder| real(folder.join("settings.json"))).collect();
-    Ok(distinct.into_values().collect())
+    Ok(folders)
 }
 
 pub fn snippet(command: &str) -> Value {

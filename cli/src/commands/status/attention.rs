@@ -7,15 +7,15 @@ use turnrecord_store::{CaptureStatus, Record, RecordOverview};
 
 use crate::commands::ignore::program_for;
 use crate::console::{counted, local_time, shell_command};
-use crate::setup::{HookState, Hooks, Watcher};
+use crate::setup::{Agent, HookState, Hooks, PartState, Watcher};
 
 /// In seconds. A watcher passes every 15 minutes, and a hook after each reply.
 const RECENT: i64 = 24 * 60 * 60;
 
 #[derive(Serialize)]
 pub struct Attention {
-    /// For programs: `hooks`, `watcher`, `linger`, `pass`, `failed`, `held`, `ignore`, `damage`,
-    /// `config`, `trust` or `erasure`.
+    /// For programs: `hooks`, `watcher`, `linger`, `pass`, `failed`, `ignore`, `damage`, `config`,
+    /// `trust`, `erasure` or `agents`. A note is `held`.
     pub kind: &'static str,
     pub problem: String,
     pub remedy: String,
@@ -31,6 +31,17 @@ struct List {
 }
 
 impl List {
+    fn new(record: &Record, status: &CaptureStatus) -> Self {
+        Self { items: Vec::new(), program: program_for(record), root: status.root.clone() }
+    }
+
+    /// `setup` with `flags`, for this record. Unless it is told a root, it keeps the hooks' own.
+    fn setup_here(&self, flags: &[&str]) -> Result<Option<String>> {
+        let has_root = self.program.iter().any(|word| word == "--root");
+        let root = if has_root { &[][..] } else { &["--root", &self.root] };
+        self.our(&[&["setup"], flags, root].concat())
+    }
+
     fn add(&mut self, kind: &'static str, problem: String, remedy: &str, command: Option<String>) {
         self.items.push(Attention { kind, problem, remedy: remedy.to_owned(), command });
     }
@@ -45,12 +56,10 @@ impl List {
 pub fn needed(
     record: &Record,
     overview: &RecordOverview,
-    hooks: &[Hooks],
-    watcher: Option<&Watcher>,
+    (hooks, watcher, agents): (&[Hooks], Option<&Watcher>, &[Agent]),
 ) -> Result<Vec<Attention>> {
     let status = &overview.status;
-    let root = status.root.clone();
-    let mut list = List { items: Vec::new(), program: program_for(record), root };
+    let mut list = List::new(record, status);
     // A record that only a program or `sync` fills has no passes.
     let should_pass = watcher.is_some() || !hooks.is_empty() || status.streams.is_empty();
     about_damage(status, &mut list)?;
@@ -59,13 +68,68 @@ pub fn needed(
         about_watcher(watcher, &mut list)?;
     }
     about_passes(status, should_pass, &mut list)?;
+    if should_pass && status.last_good_pass.is_some_and(is_long_ago) {
+        about_what_was_never_installed(hooks, watcher, &mut list)?;
+    }
     about_machines(status, &mut list)?;
     for rule in &overview.unmatched_rules {
         let remedy = format!("correct or remove it in {}", record.layout().ignore_path().display());
         list.add("ignore", format!("The ignore rule {rule} matches nothing."), &remedy, None);
     }
-    about_held_files(status, &mut list)?;
+    agents.iter().try_for_each(|agent| about_agent(agent, &mut list))?;
     Ok(list.items)
+}
+
+/// What is worth knowing, and needs nothing done.
+pub fn notes(record: &Record, status: &CaptureStatus) -> Result<Vec<Attention>> {
+    let mut list = List::new(record, status);
+    about_held_files(status, &mut list).map(|()| list.items)
+}
+
+fn is_long_ago(time: Timestamp) -> bool {
+    Timestamp::now().as_second() - time.as_second() >= RECENT
+}
+
+/// Someone who captures by hand needs neither hooks nor a watcher, as long as they do capture.
+fn about_what_was_never_installed(
+    hooks: &[Hooks],
+    watcher: Option<&Watcher>,
+    list: &mut List,
+) -> Result<()> {
+    if hooks.iter().any(|hooks| hooks.state == HookState::NotInstalled) {
+        list.add(
+            "hooks",
+            "No hooks are installed.".to_owned(),
+            "install them",
+            list.our(&["setup"])?,
+        );
+    }
+    if watcher.is_none() {
+        list.add(
+            "watcher",
+            "No watcher is installed.".to_owned(),
+            "install one",
+            list.our(&["setup"])?,
+        );
+    }
+    Ok(())
+}
+
+/// A server without the skill, or the skill alone, still works and may be what the user wants.
+fn about_agent(Agent { harness, server, .. }: &Agent, list: &mut List) -> Result<()> {
+    let (problem, command) = match &server.state {
+        PartState::CommandGone { command } => (
+            format!("{harness}'s server runs {command}, which is gone."),
+            list.our(&["setup", "--agents"])?,
+        ),
+        PartState::OtherRecord { root } => (
+            format!("{harness}'s server reads another record, {root}."),
+            list.setup_here(&["--agents"])?,
+        ),
+        _ => return Ok(()),
+    };
+    list.add("agents", problem, "point it here", command);
+    Ok(())
 }
 
 fn about_damage(status: &CaptureStatus, list: &mut List) -> Result<()> {
@@ -83,27 +147,22 @@ fn about_damage(status: &CaptureStatus, list: &mut List) -> Result<()> {
 
 fn about_hooks(all: &[Hooks], list: &mut List) -> Result<()> {
     for Hooks { harness, path, state } in all {
-        let mut words = vec!["setup"];
-        let root;
+        let mut command = list.our(&["setup"])?;
         let (problem, remedy) = match state {
-            HookState::Installed | HookState::Declined => continue,
+            HookState::Installed | HookState::NotInstalled | HookState::Declined => continue,
             HookState::Missing => (format!("{harness} lacks the hooks in {path}."), "install them"),
             HookState::CommandGone { command } => {
                 (format!("{harness}'s hooks run {command}, which is gone."), "point them here")
             }
             HookState::OtherRecord { root: other } => {
-                // Unless it is told a root, setup keeps the one that the hooks have.
-                if !list.program.iter().any(|word| word == "--root") {
-                    root = list.root.clone();
-                    words.extend(["--root", &root]);
-                }
+                command = list.setup_here(&[])?;
                 (format!("{harness}'s hooks write another record, {other}."), "point them here")
             }
             HookState::Unapproved => {
                 (format!("{harness} has not approved the hooks in {path}."), "approve them")
             }
             HookState::TurnedOff { by } => {
-                words.push("--no-hooks");
+                command = list.our(&["setup", "--no-hooks"])?;
                 (
                     format!("{harness}'s hooks are turned off in {by}."),
                     "turn them on, or do without",
@@ -111,7 +170,7 @@ fn about_hooks(all: &[Hooks], list: &mut List) -> Result<()> {
             }
             HookState::Unreadable { cause } => (cause.clone(), "correct the file, then"),
         };
-        list.add("hooks", problem, remedy, list.our(&words)?);
+        list.add("hooks", problem, remedy, command);
     }
     Ok(())
 }
@@ -132,9 +191,8 @@ fn about_passes(status: &CaptureStatus, should_pass: bool, list: &mut List) -> R
     for failure in status.failed.iter().filter(|failure| !status.problems.contains(failure)) {
         list.add("failed", failure.message.clone(), "correct that, then", list.our(&["capture"])?);
     }
-    let is_recent = |time: &Timestamp| Timestamp::now().as_second() - time.as_second() < RECENT;
     match status.last_good_pass {
-        Some(time) if should_pass && !is_recent(&time) => {
+        Some(time) if should_pass && is_long_ago(time) => {
             let problem = format!("No pass has succeeded since {}.", local_time(time));
             list.add("pass", problem, "run one", list.our(&["capture"])?);
         }

@@ -14,7 +14,7 @@ use crate::console::{
     Console, DIM, MATCH, PLAIN, columns, counted, local_time, short_count, short_size,
     with_progress,
 };
-use crate::setup::{self, HookState, Hooks, Watcher};
+use crate::setup::{self, Agent, HookState, Hooks, PartState, Watcher};
 use crate::{Context, Exit};
 
 /// More than this would not fit one screen. `--json` has them all.
@@ -27,6 +27,8 @@ struct Status {
     hooks: Vec<Hooks>,
     /// Null if none is installed.
     watcher: Option<Watcher>,
+    agents: Vec<Agent>,
+    notes: Vec<Attention>,
     attention: Vec<Attention>,
 }
 
@@ -40,9 +42,11 @@ pub fn run(context: &mut Context) -> Result<Exit> {
         (overview, watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let (overview, watcher, hooks) = (overview?, watcher?, setup::hooks(record, &launcher)?);
-    let attention = attention::needed(record, &overview, &hooks, watcher.as_ref())?;
+    let agents = setup::agents(record, &launcher)?;
+    let attention = attention::needed(record, &overview, (&hooks, watcher.as_ref(), &agents))?;
+    let notes = attention::notes(record, &overview.status)?;
     let home = environment.home().ok().filter(|_| context.console.is_terminal());
-    let status = Status { overview, hooks, watcher, attention };
+    let status = Status { overview, hooks, watcher, agents, notes, attention };
     context.report(&status, |status, console| print(status, home.as_deref(), console))?;
     Ok(Exit::success_if(status.attention.is_empty()))
 }
@@ -75,11 +79,17 @@ fn print(status: &Status, home: Option<&Path>, console: &mut Console) -> Result<
         rows.push(("hooks", "none, since neither Claude Code nor Codex is here".to_owned()));
     }
     rows.push(("watcher", watcher_text(status.watcher.as_ref())));
+    let agents = agents_text(&status.agents).into_iter().zip(0..);
+    rows.extend(agents.map(|(text, number)| (if number == 0 { "agents" } else { "" }, text)));
     for (label, text) in rows {
         console.wrapped(&format!("{label:<11}"), &[(PLAIN, &text)])?;
     }
     if console.is_terminal() {
         console.line("")?;
+    }
+    if !status.notes.is_empty() {
+        console.line("Note:")?;
+        status.notes.iter().try_for_each(|note| print_item(note, home, console))?;
     }
     if status.attention.is_empty() {
         return console.line("Nothing needs attention.");
@@ -136,6 +146,9 @@ fn sessions_text(overview: &RecordOverview) -> String {
 fn hooks_text(hooks: &Hooks) -> String {
     let state = match hooks.state {
         HookState::Installed => "installed",
+        HookState::NotInstalled => {
+            return format!("{}: not installed (`turn-record setup`)", hooks.harness);
+        }
         HookState::Missing => "missing",
         HookState::Declined => "left out by --no-hooks",
         HookState::CommandGone { .. } => "their command is gone",
@@ -147,9 +160,28 @@ fn hooks_text(hooks: &Hooks) -> String {
     format!("{}: {state}, in {}", hooks.harness, hooks.path)
 }
 
+fn agents_text(agents: &[Agent]) -> Vec<String> {
+    let mut parts = agents.iter().flat_map(|agent| [&agent.server, &agent.skill]);
+    if parts.all(|part| part.state == PartState::NotInstalled) {
+        return vec!["not set up (`turn-record setup --agents`)".to_owned()];
+    }
+    let text = |state: &PartState| match state {
+        PartState::Installed => "installed",
+        PartState::NotInstalled => "not installed",
+        PartState::NotOurs => "not ours",
+        PartState::CommandGone { .. } => "broken",
+        PartState::OtherRecord { .. } => "for another record",
+        PartState::Unreadable { .. } => "unknown",
+    };
+    let row = |Agent { harness, server, skill }: &Agent| {
+        format!("{harness}: server {}, skill {}", text(&server.state), text(&skill.state))
+    };
+    agents.iter().map(row).collect()
+}
+
 fn watcher_text(watcher: Option<&Watcher>) -> String {
     match watcher {
-        None => "not installed".to_owned(),
+        None => "not installed (`turn-record setup`)".to_owned(),
         Some(Watcher { manager, running: true, .. }) => format!("running, under {manager}"),
         Some(Watcher { manager, .. }) => format!("installed under {manager}, and not running"),
     }
