@@ -5,11 +5,11 @@ import os
 import shutil
 import stat
 import time
-import tomllib
 
 import pytest
 from conftest import COMMAND, tree
 
+tomllib = pytest.importorskip("tomllib")
 ONLY = ("--agents", "--no-hooks", "--no-service")
 SKILLS = [f"{folder}/skills/turn-record/SKILL.md" for folder in (".claude", ".codex", ".pi/agent")]
 JSON_FILES = [
@@ -52,7 +52,12 @@ def test_it_installs_once_and_uninstalls_exactly(three):
     three.run("setup", *ONLY)
     for file in (".claude.json", ".codex/config.toml", ".pi/agent/mcp.json"):
         entry = servers(three.home / file)["turn-record"]
-        assert [entry["command"], *entry["args"]] == [str(COMMAND), "mcp", "--root", str(three.root)]
+        assert [entry["command"], *entry["args"]] == [
+            str(COMMAND),
+            "mcp",
+            "--root",
+            str(three.root),
+        ]
     assert "CODEX_HOME" in servers(three.home / ".codex/config.toml")["turn-record"]["env_vars"]
     installed = settings(three)
     assert all(f"{COMMAND} find".encode() in installed[skill] for skill in SKILLS)

@@ -96,6 +96,14 @@ Examples:
     Sessions(Sessions),
     /// Count sessions, prompts and tokens
     Stats(Stats),
+    /// Let an agent search and read this project's sessions, over MCP
+    #[command(after_help = "\
+It speaks on standard input and output. `turn-record setup --agents` registers it.")]
+    Mcp {
+        /// Serve every project's sessions, and mail and chat
+        #[arg(long)]
+        all_projects: bool,
+    },
     /// Give a session's transcript back, byte for byte
     Restore(Restore),
     /// Go on with a session in its harness, from any machine
@@ -178,6 +186,7 @@ impl Command {
                 | Self::Trust(_)
                 | Self::Adopt { .. }
                 | Self::Keygen
+                | Self::Mcp { .. }
                 | Self::Completions { .. }
                 | Self::Verify { bundle: Some(_), .. }
         )

@@ -12,7 +12,7 @@ use crate::console::{Console, PLAIN, columns, wrap};
 /// Each job with its commands.
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Capture", &["setup", "status", "capture", "import"]),
-    ("Find and read", &["find", "sessions", "recall", "show", "stats"]),
+    ("Find and read", &["find", "sessions", "recall", "show", "stats", "mcp"]),
     ("Take a session out", &["resume", "restore", "export"]),
     ("Keep things out", &["secrets", "ignore", "forget", "compact"]),
     ("Several machines", &["sync", "trust", "adopt"]),

@@ -1,9 +1,11 @@
 //! The `turn-record` command. The Python and Node packages ship its executable, and link none of it.
 
 mod args;
+mod asking;
 mod commands;
 mod console;
 mod help;
+mod mcp;
 mod render;
 mod setup;
 mod watch;
@@ -140,6 +142,7 @@ fn dispatch(args: &Args, context: &mut Context) -> Result<Exit> {
         Command::Secrets(options) => commands::secrets::run(options, context),
         Command::Ignore(options) => commands::ignore::run(options, context),
         Command::Status => commands::status::run(context),
+        Command::Mcp { all_projects } => mcp::run(*all_projects, args, context),
         Command::Seal => maintain::seal(context),
         Command::Trust(options) => commands::trust::trust(options, context),
         Command::Adopt { name } => commands::trust::adopt(name, context),

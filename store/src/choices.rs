@@ -26,6 +26,9 @@ impl Choices {
         INSTRUCTIONS,
     ];
 
+    /// The sources of mail and chat.
+    pub const MESSENGERS: [&str; 4] = ["aweb-mail", "aweb-chat", "aw-log", "c2c"];
+
     /// The values of a flag that may be repeated, or `None` if it was not given.
     pub fn given(flags: &[String]) -> Option<Self> {
         (!flags.is_empty()).then(|| flags.join(",").into())

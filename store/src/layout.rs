@@ -106,6 +106,11 @@ impl Layout {
         self.root.join("paging")
     }
 
+    /// Which repository each git worktree was of, as hashes. The MCP server notes that.
+    pub fn worktrees_folder(&self) -> PathBuf {
+        self.root.join("worktrees")
+    }
+
     /// Everything derived, ours and the JS reference's.
     pub fn index_folder(&self) -> PathBuf {
         self.root.join("index")

@@ -83,6 +83,7 @@ pub use ops::secrets::{
     CredentialHolder, CredentialPlace, CredentialState, FoundCredential, Secrets, SecretsOptions,
 };
 pub use ops::sessions::{SessionList, SessionOptions, SessionSummary};
+pub use ops::sharing::{InProject, KeptConversation};
 pub use ops::short_threads::ShortThreads;
 pub use ops::stats::{Grouping, Stats, StatsOptions, StatsRow};
 pub use ops::status::{CaptureStatus, StreamCount};

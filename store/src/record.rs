@@ -8,7 +8,7 @@ use std::time::Duration;
 use turnrecord_core::conversation::Conversation;
 use turnrecord_core::harness::Session;
 use turnrecord_core::keys::Status;
-use turnrecord_core::trust::Tombstones;
+use turnrecord_core::trust::{Shared, Tombstones};
 use turnrecord_core::{Json, ObjectRef, Owner, Problem, Result, StreamId, Turn, TurnId};
 
 use crate::config::{Environment, Settings};
@@ -32,6 +32,7 @@ use crate::ops::resume::{self, ResumeOptions, Resumption};
 use crate::ops::search::{self, SearchOptions, SearchResults};
 use crate::ops::secrets::{self, Secrets, SecretsOptions};
 use crate::ops::sessions::{self, SessionList, SessionOptions};
+use crate::ops::sharing::{self, InProject, KeptConversation};
 use crate::ops::short_threads::{self, ShortThreads};
 use crate::ops::stats::{self, Stats, StatsOptions};
 use crate::ops::status::{self, CaptureStatus};
@@ -446,6 +447,22 @@ impl Record {
     /// The captured sessions that the ignore rules cover, for a reader that must leave them out.
     pub fn ignored_sessions(&self, progress: &Progress) -> Result<IgnoredSessions> {
         ignore::ignored_sessions(&self.0, progress)
+    }
+
+    /// What an agent may see: of one `project`, or else of all.
+    pub fn shared(&self, project: Option<InProject<'_>>, progress: &Progress) -> Result<Shared> {
+        sharing::shared(&self.0, project, progress)
+    }
+
+    /// As [`Self::conversation`], with only what is `shared`. It gives `kept` back if that still holds.
+    pub fn shared_conversation(
+        &self,
+        (thread, whole_outputs): (&str, bool),
+        shared: &Shared,
+        kept: Option<KeptConversation>,
+        progress: &Progress,
+    ) -> Result<KeptConversation> {
+        sharing::conversation(&self.0, (thread, whole_outputs), shared, kept, progress)
     }
 
     /// Signs what this machine's streams now hold, if any has changed.

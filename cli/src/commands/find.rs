@@ -11,9 +11,9 @@ use turnrecord_store::{Choices, FindOptions, Found, FoundHit, FoundSession, Shor
 use super::sessions::{end_of, from_home};
 use crate::console::{
     Console, DIM, HEADING, MATCH, PLAIN, SPEAKER, columns, local_time, shell_command, short_id,
-    warn_all, with_progress,
+    warn, warn_all, with_progress,
 };
-use crate::{Context, Exit, args};
+use crate::{Context, Exit, args, asking};
 
 pub fn run(args: &args::Find, context: &mut Context) -> Result<Exit> {
     let options = FindOptions {
@@ -52,9 +52,25 @@ pub fn options_of(filters: &args::SearchFilters) -> FindOptions {
 
 /// What fits `question`. Damage is named on the way.
 pub fn ask(question: &str, options: &FindOptions, context: &Context) -> Result<Found> {
-    let found = with_progress(|progress| context.record.find(question, options, progress))?;
+    let mut options = options.clone();
+    if options.thread.is_none() && options.stream.is_none() {
+        options.exclude.extend(asking_sessions(context)?);
+    }
+    let found = with_progress(|progress| context.record.find(question, &options, progress))?;
     warn_all(&found.problems);
     Ok(found)
+}
+
+/// The sessions of the agent that runs this command, as far as they are captured.
+fn asking_sessions(context: &Context) -> Result<Vec<String>> {
+    let mut captured = Vec::new();
+    for thread in asking::through_a_shell(context.record.settings().environment()) {
+        if !context.record.session_streams(&thread)?.is_empty() {
+            warn(format_args!("{thread} is asking, and is left out; --thread searches it"));
+            captured.push(thread);
+        }
+    }
+    Ok(captured)
 }
 
 pub fn print(found: &Found, context: &mut Context) -> Result<()> {

@@ -23,6 +23,7 @@ pub fn list(args: &args::Sessions, context: &mut Context) -> Result<Exit> {
         source: Choices::given(&args.filters.source),
         cwd: args.filters.cwd.clone(),
         limit: args.limit,
+        within: None,
     };
     let SessionList { sessions, problems } =
         with_progress(|progress| context.record.sessions(&options, progress))?;

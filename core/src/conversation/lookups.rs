@@ -6,6 +6,7 @@
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use super::entry::Conversation;
 use super::event::Key;
 
 /// The tools of our MCP server. A harness puts the server's name before each, or beside it.
@@ -29,6 +30,17 @@ pub(super) fn is_lookup(call: &str) -> bool {
             let words = input[at..].split([' ', '"', '\'', ',']).filter(|word| !word.is_empty());
             words.skip(1).take(4).any(|word| COMMANDS.contains(&word))
         })
+}
+
+/// Takes the output of such calls out of `conversation` and its subagents. It quotes other
+/// sessions, which may be another project's, or have since been ignored or forgotten.
+pub fn withhold_lookups(conversation: &mut Conversation) {
+    for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
+        if call.output.is_some() && is_lookup(&format!("{} {}", call.name, call.input)) {
+            call.output = Some("[left out, since it quotes other sessions]".to_owned());
+        }
+    }
+    conversation.subagents.iter_mut().for_each(withhold_lookups);
 }
 
 /// The lines of one journal that hold the output of such calls.

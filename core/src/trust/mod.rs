@@ -31,6 +31,8 @@ pub mod ignore;
 
 mod secret;
 
+mod sharing;
+
 pub use claim::{
     Claim, OUR_SOURCE, TOMBSTONE_SOURCE, digests_of, digests_of_json, is_tombstone_stream,
     line_key, lineage_of, may_hold_tombstone, thread_digest,
@@ -44,4 +46,5 @@ pub use seal::{Head, SEAL_SOURCE, Seal, SealedStream, Statement, is_seal_stream,
 pub use seal_log::{SealLog, Sealing};
 pub use seals::{Comparison, Seals, Standing};
 pub use secret::Secret;
+pub use sharing::{Candidate, Shared};
 pub use tombstones::Tombstones;

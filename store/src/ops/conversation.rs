@@ -61,6 +61,16 @@ pub fn read(
     thread: &str,
     options: &ConversationOptions,
 ) -> Result<Conversation> {
+    read_admitted(snapshot, thread, options, &|_| true)
+}
+
+/// As [`read`], with no text or name of another thread unless `admits` lets that through.
+pub fn read_admitted(
+    snapshot: &Snapshot<'_>,
+    thread: &str,
+    options: &ConversationOptions,
+    admits: &dyn Fn(&str) -> bool,
+) -> Result<Conversation> {
     let families = snapshot.families()?;
     let thread = families.conversation_of(thread);
     let mask: Mask = if options.reveal { |text| Cow::Borrowed(text) } else { credentials::mask };
@@ -70,7 +80,10 @@ pub fn read(
         facts: Conversation::default(),
     };
     for stretch in families.history(thread) {
-        reading.add_transcript(stretch, options.stream.as_deref())?;
+        // A base that the record lacks is reported.
+        if admits(stretch.thread) || !families.has(stretch.thread) {
+            reading.add_transcript(stretch, options.stream.as_deref())?;
+        }
     }
     let Reading { mut fold, facts, .. } = reading;
     if let Some(session) = Session::from_thread(thread)
@@ -83,14 +96,14 @@ pub fn read(
     }
     let (mut subagents, mut problems) = (Vec::new(), facts.problems);
     let of_subagents = ConversationOptions { stream: None, ..options.clone() };
-    for subagent in families.subagents(thread) {
-        let subagent = read(snapshot, subagent, &of_subagents)?;
+    for subagent in families.subagents(thread).iter().filter(|it| admits(it)) {
+        let subagent = read_admitted(snapshot, subagent, &of_subagents, admits)?;
         add_new(subagent.problems.clone(), &mut problems);
         subagents.extend((!subagent.source.is_empty()).then_some(subagent));
     }
     let mut conversation = Conversation {
-        parent: families.parent(thread).map(str::to_owned),
-        forked_from: families.forked_from(thread).map(str::to_owned),
+        parent: families.parent(thread).filter(|it| admits(it)).map(str::to_owned),
+        forked_from: families.forked_from(thread).filter(|it| admits(it)).map(str::to_owned),
         forgotten: facts.forgotten,
         stream: facts.stream,
         other_versions: facts.other_versions,

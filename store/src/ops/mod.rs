@@ -58,6 +58,8 @@ pub mod thread_list;
 
 pub mod accounts;
 
+pub mod sharing;
+
 pub mod resume;
 
 pub mod missing;

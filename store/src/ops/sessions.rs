@@ -1,6 +1,7 @@
 //! The list of sessions.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -37,6 +38,9 @@ pub struct SessionOptions {
     pub cwd: Option<PathBuf>,
     /// At most this many.
     pub limit: Option<usize>,
+    /// If given, only those among these threads. That does not narrow a session's `subagents`.
+    #[serde(skip)]
+    pub within: Option<BTreeSet<String>>,
 }
 
 /// A session, as its current version has it.
@@ -144,8 +148,10 @@ fn list(
     (since, before): (Option<i64>, Option<i64>),
 ) -> Result<SessionList> {
     let (overviews, families) = (Overviews::of(snapshot)?, snapshot.families()?);
-    let threads =
+    let is_within = |thread: &str| options.within.as_ref().is_none_or(|it| it.contains(thread));
+    let mut threads =
         chosen_sessions((snapshot, &overviews), options.source.as_ref(), options.cwd.as_ref())?;
+    threads.retain(|thread| is_within(thread));
     // No session ends later than the index says, whatever is hidden and whichever version counts.
     let latest_of = |thread: &str| {
         let streams =
@@ -172,7 +178,9 @@ fn list(
             let (summaries, problems) = outcome?;
             list.sessions.extend(summaries.into_iter().filter(|summary| {
                 let last = summary.last_ts.as_microsecond();
-                Some(last) >= since && before.is_none_or(|before| last < before)
+                is_within(&summary.thread)
+                    && Some(last) >= since
+                    && before.is_none_or(|before| last < before)
             }));
             add_new_subjects(problems, &mut list.problems);
         }

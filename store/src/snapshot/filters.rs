@@ -8,7 +8,6 @@ use crate::choices::Choices;
 use crate::derived::index::Tag;
 
 const KINDS: [&str; 4] = ["session", "mail", "chat", "note"];
-const MESSENGERS: [&str; 4] = ["aweb-mail", "aweb-chat", "aw-log", "c2c"];
 /// An error lists at most about this many of the values that only this record has.
 const HELD_TO_LIST: usize = 20;
 
@@ -42,7 +41,8 @@ impl Snapshot<'_> {
 
     /// Likewise for a source. Returns them as turns spell them, with `cc` for `claude`.
     pub fn checked_sources(&self, sources: &Choices) -> Result<Choices> {
-        let known = HARNESSES.iter().map(|harness| harness.source()).chain(MESSENGERS).collect();
+        let known =
+            HARNESSES.iter().map(|harness| harness.source()).chain(Choices::MESSENGERS).collect();
         let sources = sources.as_sources();
         self.check_filter(&sources, "source", Tag::Source, known).map(|()| sources)
     }
