@@ -48,6 +48,11 @@ impl Layout {
         self.root.join("last-seal")
     }
 
+    /// The roots under which this machine's deleted transcripts lay.
+    pub(crate) fn former_roots_path(&self) -> PathBuf {
+        self.root.join("former-roots.json")
+    }
+
     /// This machine's secret key.
     pub fn key_path(&self) -> PathBuf {
         self.root.join("signing.key")

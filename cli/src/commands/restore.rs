@@ -27,6 +27,7 @@ pub fn run(args: &args::Restore, context: &mut Context) -> Result<Exit> {
     let report = if to_file { with_progress(restore) } else { restore(&Progress::default()) }?;
     warn_forgotten(report.forgotten);
     report.notes.iter().for_each(warn);
+    warn_set_aside(&report.set_aside);
     other_versions(&report.stream, &report.other_versions).into_iter().for_each(warn);
     context.report(&report, print_restored)?;
     Ok(Exit::success_if(warn_all(&report.problems)))
@@ -34,7 +35,7 @@ pub fn run(args: &args::Restore, context: &mut Context) -> Result<Exit> {
 
 fn print_restored(report: &Restored, console: &mut Console) -> Result<()> {
     report.paths.iter().try_for_each(|path| console.line(format_args!("wrote {path}")))?;
-    if let ([], [path, ..]) = (&report.paths[..], &report.present[..]) {
+    if let ([], [path, ..], []) = (&report.paths[..], &report.present[..], &report.problems[..]) {
         console.line(format_args!("nothing to write: it is all in {path}"))?;
     }
     let Some(words) = &report.resume else { return Ok(()) };
@@ -50,7 +51,7 @@ fn put_back_missing(dry_run: bool, context: &mut Context) -> Result<Exit> {
     context.report(&report, |report, console| {
         let (wrote, put) = if dry_run { ("would write", "would put") } else { ("wrote", "put") };
         report.paths.iter().try_for_each(|path| console.line(format_args!("{wrote} {path}")))?;
-        if report.paths.is_empty() && report.problems.is_empty() {
+        if report.paths.is_empty() && report.problems.is_empty() && report.notes.is_empty() {
             return console.line("the harnesses have all of this machine's sessions");
         }
         let (files, sessions) =
@@ -63,6 +64,14 @@ fn put_back_missing(dry_run: bool, context: &mut Context) -> Result<Exit> {
 pub fn warn_forgotten(lines: u64) {
     if lines > 0 {
         warn(format_args!("left out {}", counted(lines, "forgotten line")));
+    }
+}
+
+pub fn warn_set_aside(paths: &[String]) {
+    for path in paths {
+        warn(format_args!(
+            "the version that was here is in the record, and its file is now {path}"
+        ));
     }
 }
 

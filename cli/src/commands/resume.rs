@@ -12,7 +12,7 @@ use turnrecord_store::{
 };
 
 use super::find;
-use super::restore::{command_in, warn_forgotten};
+use super::restore::{command_in, warn_forgotten, warn_set_aside};
 use crate::console::{
     counted, local_time, shell_command, warn, warn_all, warn_with_command, with_progress,
 };
@@ -48,11 +48,7 @@ pub fn run(args: &args::Resume, context: &mut Context) -> Result<Exit> {
     }
     warn_forgotten(report.forgotten);
     report.notes.iter().for_each(warn);
-    for path in &report.set_aside {
-        warn(format_args!(
-            "the version that was here is in the record, and its file is now {path}"
-        ));
-    }
+    warn_set_aside(&report.set_aside);
     let is_whole = warn_all(&report.problems);
     if context.json {
         context.console.json(&report)?;

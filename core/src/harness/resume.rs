@@ -100,6 +100,17 @@ pub trait Resume {
         None
     }
 
+    /// The root, beside its first, that has the transcripts which the user has archived. They lie
+    /// right in it.
+    fn archive(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether its command can be pointed at `root`, which is named as its first root is.
+    fn can_start_with(&self, _root: &str) -> bool {
+        true
+    }
+
     /// Where `header` says that its transcript's base ends.
     fn base_end(&self, _header: View<'_>) -> Option<BaseEnd> {
         None

@@ -8,7 +8,7 @@ use turnrecord_core::harness::Session;
 use turnrecord_core::{Code, Problem, Result, set_aside};
 
 use super::ignore::ignored_sessions;
-use super::restore::{Family, Giving, Purpose};
+use super::restore::{Family, Giving, Purpose, is_cut};
 use crate::fs::folder_of;
 use crate::ops::presence::Presence;
 use crate::progress::Progress;
@@ -70,6 +70,10 @@ pub fn restore_missing(
                     report
                         .notes
                         .extend(restored.notes.iter().map(|note| format!("{thread}: {note}")));
+                    let kept = restored.set_aside.iter();
+                    report
+                        .notes
+                        .extend(kept.map(|path| format!("{thread}: the old file is now {path}")));
                     report.problems.extend(restored.problems);
                 }
                 Ok(_) => {}
@@ -87,7 +91,7 @@ pub fn restore_missing(
     Ok(report)
 }
 
-/// The conversations that lack a transcript of this machine's, or a file beside one.
+/// The conversations that lack a transcript of this machine's, the end of one, or a file beside one.
 fn lacking_files(
     snapshot: &Snapshot<'_>,
     local: &Presence,
@@ -105,6 +109,7 @@ fn lacking_files(
         let is_there =
             |name: &str| local.copies(&session).any(|copy| folder_of(copy).join(name).exists());
         if !local.has(&session)
+            || is_cut(snapshot, local, &session)
             || !snapshot.files_of(&session)?.files.iter().all(|it| is_there(&it.path))
         {
             heads.insert(snapshot.families()?.top(&session.thread).to_owned());

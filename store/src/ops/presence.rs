@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use turnrecord_core::Result;
 use turnrecord_core::harness::{Session, by_source};
 use turnrecord_core::trust::ignore::Ignore;
 
-use crate::derived::cursors::Cursors;
-use crate::sources::discover;
+use crate::derived::cursors::{Cursors, Outcome};
+use crate::sources::{FormerRoots, WritingRoot, discover};
 use crate::store::Store;
 
 /// The transcripts that lie on this machine, by how their sessions are spelt in the names of streams.
@@ -19,6 +21,13 @@ pub struct Presence {
     listed: HashMap<String, Vec<PathBuf>>,
     /// In folders that a caller once named.
     elsewhere: HashMap<String, Vec<PathBuf>>,
+    /// Deleted, where no pass has noted that yet. Each has the time since it last changed.
+    deleted: HashMap<String, Vec<(Duration, PathBuf)>>,
+    /// Those that may lack lines which were captured from them.
+    maybe_cut: HashSet<String>,
+    /// The folders that capture reads.
+    roots: Vec<PathBuf>,
+    former_roots: OnceLock<Result<FormerRoots>>,
 }
 
 impl Presence {
@@ -27,25 +36,38 @@ impl Presence {
         let (settings, mut presence) = (&store.settings, Self::default());
         let roots = settings.transcript_roots()?.roots;
         let found = discover(settings.environment(), &roots, &Ignore::new(Vec::new(), "")?)?;
-        let listed: HashSet<_> = found.files.iter().map(|file| file.key()).collect();
+        presence.roots = roots.into_iter().map(|root| root.path).collect();
+        let listed: HashMap<_, _> = found.files.iter().map(|it| (it.key(), it.state)).collect();
         // A machine that does not know its name has captured nothing.
         let cursors = settings.owner().map(|owner| Cursors::load(&store.storage, &owner));
+        let mut whole = HashSet::new();
         for (key, cursor) in cursors.unwrap_or_default().transcripts {
-            let path = PathBuf::from(&key);
+            let state = listed.get(&*key);
+            let is_whole = state
+                .is_some_and(|now| *now == cursor.file || now.grew_from(&cursor.file))
+                && !cursor.waits
+                && matches!(cursor.outcome, Outcome::At(_));
+            if is_whole {
+                whole.insert(key);
+                continue;
+            }
+            let session = cursor.stream().and_then(|(stream, _)| Session::named_by(stream));
+            let (None, Some(Session { stream_source, .. })) = (state, session) else { continue };
+            let path = PathBuf::from(key);
             // A file that cannot be looked at may well be there.
-            if !listed.contains(&*key)
-                && path
-                    .try_exists()
-                    .unwrap_or_else(|cause| cause.kind() != ErrorKind::NotADirectory)
-                && let Some(session) = cursor.stream().and_then(|(it, _)| Session::named_by(it))
-            {
-                presence.elsewhere.entry(session.stream_source).or_default().push(path);
+            if path.try_exists().unwrap_or_else(|cause| cause.kind() != ErrorKind::NotADirectory) {
+                presence.elsewhere.entry(stream_source).or_default().push(path);
+            } else {
+                presence.deleted.entry(stream_source).or_default().push((cursor.file.age(), path));
             }
         }
         for file in found.files {
             // It may have been captured under the id that its name gives.
             for id in file.id_by_name.iter().chain([&file.id]) {
                 let source = Session::new(file.harness, id).stream_source;
+                if !whole.contains(&*file.key()) {
+                    presence.maybe_cut.insert(source.clone());
+                }
                 presence.listed.entry(source).or_default().push(file.path.clone());
             }
         }
@@ -61,6 +83,29 @@ impl Presence {
     pub fn copies(&self, session: &Session) -> impl Iterator<Item = &PathBuf> {
         let elsewhere = self.elsewhere.get(&session.stream_source);
         self.listed(session).iter().chain(elsewhere.into_iter().flatten())
+    }
+
+    /// Whether only a comparison can tell if a transcript of `session` still has all its lines.
+    pub fn may_be_cut(&self, session: &Session) -> bool {
+        self.maybe_cut.contains(&session.stream_source)
+    }
+
+    /// Whether capture reads the folder `root`, if it exists.
+    pub fn is_known_root(&self, root: &Path) -> bool {
+        self.roots.iter().any(|known| known == root)
+    }
+
+    /// The root under which the transcript of `session` lies on this machine, or last lay.
+    pub fn root_of(&self, store: &Store, session: &Session) -> Result<Option<WritingRoot>> {
+        let deleted = self.deleted.get(&session.stream_source).and_then(|all| all.iter().min());
+        let mut paths = self.copies(session).chain(deleted.map(|(_, path)| path));
+        if let Some(root) =
+            paths.find_map(|it| WritingRoot::holding(session.harness, it, &self.roots))
+        {
+            return Ok(Some(root));
+        }
+        let former = self.former_roots.get_or_init(|| FormerRoots::load(&store.layout));
+        Ok(former.as_ref().map_err(Clone::clone)?.root_of(session))
     }
 
     /// Whether the transcript of `session` is there, or may be where we do not know to look.

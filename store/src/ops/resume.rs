@@ -183,7 +183,7 @@ fn look_here<'v>(
     cwd: Option<&Path>,
 ) -> Result<(Option<String>, Option<&'v Version>)> {
     let recorded = Recorded::of(snapshot, &family.live, version)?;
-    let placement = Placement::of((snapshot, local), (family, &recorded), cwd, true)?;
+    let placement = Placement::of((snapshot, local), (family, &recorded), cwd, Purpose::Resume)?;
     if let (_, Some(file)) = placement.find(&family.live, &family.head.id, &recorded.begun)? {
         for version in ways.iter().copied().chain(versions.all()) {
             if file.is_within(version, snapshot.progress)? {

@@ -8,6 +8,8 @@ mod file;
 
 mod writing_root;
 
+mod former_roots;
+
 mod roots;
 
 mod registered;
@@ -34,6 +36,7 @@ mod log;
 pub use self::discover::{discover, discover_again, list_transcripts};
 pub use self::earlier_ids::keep_earlier_ids;
 pub use self::file::SourceFile;
+pub use self::former_roots::FormerRoots;
 pub use self::listed::TranscriptFile;
 pub use self::log::Log;
 pub use self::marking::add_real_folders;

@@ -81,6 +81,11 @@ impl Resume for Claude {
         record
     }
 
+    // The folder of a Claude Cowork task is that program's own.
+    fn can_start_with(&self, root: &str) -> bool {
+        !root.contains("/local-agent-mode-sessions/")
+    }
+
     fn moved_to(&self, line: &str) -> Option<String> {
         if !line.contains(r#""relocatedCwd""#) {
             return None;

@@ -68,6 +68,10 @@ impl Resume for Codex {
         }
     }
 
+    fn archive(&self) -> Option<&'static str> {
+        Some("archived_sessions")
+    }
+
     fn base_end(&self, header: View<'_>) -> Option<BaseEnd> {
         let base = header.get("payload").get("history_base");
         let ordinal = count_in(base.get("end_ordinal_exclusive"))?;

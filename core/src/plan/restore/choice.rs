@@ -1,8 +1,11 @@
 //! Which version of a session an agent may be given.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use crate::lineage::{Journals, Version, Versions, is_trusted_stream};
+use crate::lineage::{
+    CurrentFile, FileTurn, Journals, SessionFiles, Version, Versions, is_trusted_stream,
+};
 use crate::{Error, Result, StreamId, TurnId, error};
 
 /// The versions that a user may want to go on with. There are several if machines that are trusted
@@ -69,6 +72,34 @@ pub fn distrust(journals: &impl Journals, stream: &StreamId) -> Result<Error> {
              what it is given; if that machine is yours, run `turn-record trust {owner}`"
         )
     })
+}
+
+/// The side files that go with `version`, of all that its session's `turns` keep. What another
+/// machine wrote after it went its own way counts only where there is nothing else.
+pub fn files_for(turns: &[FileTurn], versions: &Versions, version: &Version) -> Vec<CurrentFile> {
+    let mut by_age = Vec::from_iter(versions.all());
+    by_age.sort_by_key(|it| it.last_instant());
+    let mut latest = BTreeMap::new();
+    latest.extend(by_age.into_iter().map(|it| (it.stream().owner(), it)));
+    latest.remove(version.stream().owner());
+    let partings = Vec::from_iter(latest.into_values().filter_map(|other| {
+        let mut lines = other.visible_lines();
+        let first = lines.find(|line| match version.line(line.number()) {
+            Some(ours) => ours.line != line.line,
+            None => version.lines().next_back().is_some_and(|last| last.number() < line.number()),
+        })?;
+        Some((other.stream().owner(), first.instant))
+    }));
+    let fits = |turn: &&FileTurn| {
+        let is_after =
+            |(owner, since): &(&str, _)| *owner == turn.stream.owner() && turn.instant >= *since;
+        turn.is_trusted && !partings.iter().any(is_after)
+    };
+    let both = [SessionFiles::of(turns), SessionFiles::of(turns.iter().filter(fits))];
+    let by_path = both.into_iter().flat_map(|it| it.files).map(|file| (file.path.clone(), file));
+    let mut files = BTreeMap::new();
+    files.extend(by_path);
+    files.into_values().collect()
 }
 
 /// The number of the first line that `versions` do not all share.

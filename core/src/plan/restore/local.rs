@@ -1,5 +1,7 @@
 //! How a harness's own file stands to a version in the record.
 
+use std::time::Duration;
+
 use crate::harness::is_stand_in;
 use crate::lineage::{Located, Version};
 use crate::turn::journal::Lines;
@@ -33,6 +35,12 @@ pub struct Comparison {
     pub held: Held,
     /// How many lines the file still has that the record has forgotten.
     pub forgotten: u64,
+}
+
+/// Whether a last line that has been unfinished for so long will stay so. A harness writes each
+/// line at once, so it died in the middle of this one.
+pub fn is_abandoned(unchanged_for: Duration) -> bool {
+    unchanged_for >= Duration::from_secs(10)
 }
 
 /// How many lines the transcript of `version` had, with those that are forgotten or missing.

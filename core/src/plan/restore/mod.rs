@@ -18,7 +18,7 @@ mod bridge;
 mod header;
 
 pub use bridge::Survey;
-pub use choice::{candidates, check_trust, distrust, first_difference};
+pub use choice::{candidates, check_trust, distrust, files_for, first_difference};
 pub use header::{BaseLength, Header, check_id, ordinal_of};
-pub use local::{Comparison, Held, compare, line_count};
-pub use place::{Folders, Name, name_of};
+pub use local::{Comparison, Held, compare, is_abandoned, line_count};
+pub use place::{Folders, Name, is_project_folder, name_of};

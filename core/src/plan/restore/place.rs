@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::harness::{Session, stays_inside};
+use crate::harness::{Harness, Session, stays_inside};
 use crate::{Result, bail};
 
 /// The working folders that the user has chosen on this machine, by the recorded ones.
@@ -51,6 +51,12 @@ pub struct Name {
     pub rest: String,
 }
 
+/// Whether the folder `name`, right in a root of `harness`, is a project's. Where a root may be flat,
+/// only its spelling tells that from a session's.
+pub fn is_project_folder(harness: &dyn Harness, name: &str) -> bool {
+    harness.has_project_folders() && (harness.flat_root().is_none() || name.starts_with("--"))
+}
+
 /// The name of the transcript of `session`, which began at `ts` and works in `folder`. It is the
 /// one that capture `kept`, if there is one. `conversation` is the id of the thread that it goes on.
 pub fn name_of(
@@ -72,11 +78,7 @@ pub fn name_of(
     if session.id.contains('/') || conversation.contains('/') || !stays_inside(&path) {
         bail!(InvalidName, "{} cannot be a file's name; use `restore --output`", session.thread);
     }
-    // Where a root may be flat, only its spelling tells a project's folder from a session's.
-    let is_project = |name: &str| {
-        harness.has_project_folders() && (harness.flat_root().is_none() || name.starts_with("--"))
-    };
-    Ok(match path.split_once('/').filter(|(first, _)| is_project(first)) {
+    Ok(match path.split_once('/').filter(|(first, _)| is_project_folder(harness, first)) {
         Some((project, rest)) => Name { project: Some(project.to_owned()), rest: rest.to_owned() },
         None => Name { project: None, rest: path },
     })

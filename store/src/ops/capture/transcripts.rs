@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use turnrecord_core::harness::Session;
 use turnrecord_core::{Result, set_aside};
 
 use super::report::Captured;
 use super::session::{Changed, capture_session};
 use crate::derived::cursors::Cursors;
+use crate::layout::Layout;
 use crate::parallel::parallel_map;
 use crate::snapshot::Snapshot;
-use crate::sources::{Discovery, TranscriptFile, keep_earlier_ids};
+use crate::sources::{Discovery, FormerRoots, TranscriptFile, WritingRoot, keep_earlier_ids};
 use crate::transaction::Transaction;
 
 /// Says of each transcript whether a pass is to capture it.
@@ -26,7 +28,8 @@ pub fn capture_transcripts(
     cursors: &mut Cursors,
     report: &mut Captured,
 ) -> Result<HashSet<usize>> {
-    drop_cursors_of_deleted_files(cursors, found);
+    let dropped = drop_cursors_of_deleted_files(&snapshot.store.layout, cursors, found);
+    set_aside(dropped, "capture", &mut report.failed)?;
     let Discovery { files, waiting, ignored, problems, .. } = found;
     keep_earlier_ids(snapshot, files, &mut report.failed)?;
     report.failed.append(problems);
@@ -97,16 +100,33 @@ pub fn capture_transcripts(
     stopped.map(|()| unsettled)
 }
 
-fn drop_cursors_of_deleted_files(cursors: &mut Cursors, found: &Discovery) {
+/// Only the root of each is remembered.
+fn drop_cursors_of_deleted_files(
+    layout: &Layout,
+    cursors: &mut Cursors,
+    found: &Discovery,
+) -> Result<()> {
     let known = cursors.transcripts.len();
     let still_there =
         found.files.iter().filter(|file| cursors.transcripts.contains_key(&*file.key()));
     if still_there.count() == known {
-        return;
+        return Ok(());
     }
     let present: HashSet<_> = found.files.iter().map(TranscriptFile::key).collect();
     let was_looked_for =
         |key: &str| found.roots.iter().any(|root| Path::new(key).starts_with(root));
-    cursors.transcripts.retain(|key, _| present.contains(&key[..]) || !was_looked_for(key));
+    let is_dropped = |key: &str| !present.contains(key) && was_looked_for(key);
+    let mut dropped = Vec::from_iter(cursors.transcripts.iter().filter(|(key, _)| is_dropped(key)));
+    dropped.sort_by_cached_key(|(_, cursor)| cursor.file.age());
+    // A file that is ignored now is still there.
+    let deleted = dropped.into_iter().filter(|(key, _)| !Path::new(key).exists());
+    let roots = deleted.filter_map(|(key, cursor)| {
+        let session = Session::named_by(cursor.stream()?.0)?;
+        let root = WritingRoot::holding(session.harness, Path::new(key), &found.roots)?;
+        Some((session, root))
+    });
+    FormerRoots::note(layout, roots.collect())?;
+    cursors.transcripts.retain(|key, _| !is_dropped(key));
     cursors.is_changed |= cursors.transcripts.len() < known;
+    Ok(())
 }

@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use turnrecord_core::lineage::Versions;
-use turnrecord_core::plan::restore::{Header, check_id, distrust};
+use turnrecord_core::plan::restore::{Header, check_id};
 use turnrecord_core::{Code, Problem, Result, StreamId, bail, error, set_aside};
 
 use super::bases::InPlace;
 use super::members::{Family, Member, Part};
 use super::placement::Placement;
+use super::purpose::Purpose;
 use super::recorded::Recorded;
-use super::side_files;
-use super::steps::{Giving, Planned, Purpose, Step};
+use super::side_files::SideFiles;
+use super::steps::{Giving, Planned, Step};
+use super::titles::give_title;
 use super::transcript::{Restored, versions_of};
 use super::writing::Bridged;
 use crate::snapshot::select_version;
@@ -36,16 +38,19 @@ impl Giving<'_> {
         if !all_versions.values().any(|versions| named(versions).is_some()) {
             select_version(versions, &live.thread, stream)?;
         }
-        let version = named(versions).map_or_else(|| self.usual_version(versions), Ok)?;
+        let mut declined = snapshot.store.settings.config()?.declined_versions;
+        let declined = declined.remove(&family.head.thread).unwrap_or_default();
+        let version =
+            named(versions).map_or_else(|| self.usual_version(versions, &declined), Ok)?;
         if version.visible_lines().next().is_none() && version.problems.is_empty() {
             bail!(Forgotten, "every line of {} is forgotten", live.thread);
         }
         let is_named = !std::ptr::eq(version, versions.current());
         let mut report = Restored::of(snapshot, live, (versions, version), is_named)?;
         (report.thread, report.forgotten) = (family.head.thread.clone(), 0);
-        let is_resume = matches!(self.purpose, Purpose::Resume);
         let recorded = Recorded::of(snapshot, live, version)?;
-        let placement = Placement::of((snapshot, self.local), (family, &recorded), cwd, is_resume)?;
+        let placement =
+            Placement::of((snapshot, self.local), (family, &recorded), cwd, self.purpose)?;
         match (placement.folder_fault(live), self.purpose) {
             (Some(fault), Purpose::Resume) => return Err(fault),
             (Some(fault), Purpose::Restore) => report.notes.push(fault.to_string()),
@@ -58,23 +63,32 @@ impl Giving<'_> {
             let chosen = match all_versions.get(&member.session.thread) {
                 Some(versions) => Some((
                     versions,
-                    named(versions).map_or_else(|| self.usual_version(versions), Ok)?,
+                    named(versions).map_or_else(|| self.usual_version(versions, &declined), Ok)?,
                 )),
                 None => None,
             };
             let planned = self.plan(member, chosen, &placement, &mut report);
             plan.extend(tolerate(planned, member, &mut report)?.flatten());
         }
-        let mut in_place = InPlace::default();
+        let (mut in_place, mut side_files) = (InPlace::default(), SideFiles::new(self));
         for planned in &plan {
             let outcome = self.carry_out(planned, &placement, &in_place, &mut report);
             if tolerate(outcome, planned.member, &mut report)?.is_some() {
                 in_place.add(planned.member, &planned.path);
-                self.give_side_files(planned, &mut report)?;
+                side_files.add_own(planned, &mut report)?;
             }
         }
+        if let Some(path) = in_place.path_of(&live.thread) {
+            side_files.add_borrowed((live, &recorded, path), &placement, &mut report)?;
+        }
+        side_files.finish(&mut report)?;
         report.add_problems(snapshot.kept_files()?.problems.clone());
         if let Some(path) = in_place.path_of(&live.thread) {
+            let list =
+                give_title(snapshot, &family.head, placement.root(), self.purpose.is_dry_run());
+            let list = set_aside(list, &family.head.thread, &mut report.problems)?.flatten();
+            report.paths.extend(list.map(|list| list.display().to_string()));
+            report.notes.extend(placement.note_on_root());
             let shown = path.display().to_string();
             report.paths.sort_by_key(|written| *written != shown);
             report.present.sort_by_key(|present| *present != shown);
@@ -85,9 +99,7 @@ impl Giving<'_> {
             let stale = placement.stale_index(live.harness, path, &earlier)?;
             report.problems.extend(stale.map(|fault| Problem::new(&family.head.thread, &fault)));
             let (command, remark) = placement.command(family, path)?;
-            report
-                .notes
-                .extend(remark.filter(|_| !matches!(self.purpose, Purpose::Missing { .. })));
+            report.notes.extend(remark.filter(|_| !self.purpose.is_missing()));
             report.resume = Some(command);
         }
         Ok(Restored { cwd: placement.folder, ..report })
@@ -95,7 +107,7 @@ impl Giving<'_> {
 
     fn carry_out(
         &self,
-        Planned { member, version, start, path, step }: &Planned<'_>,
+        Planned { member, version, start, path, step, .. }: &Planned<'_>,
         placement: &Placement<'_>,
         in_place: &InPlace<'_>,
         report: &mut Restored,
@@ -105,7 +117,7 @@ impl Giving<'_> {
             report.present.push(shown);
             return Ok(());
         }
-        if self.is_dry_run() {
+        if self.purpose.is_dry_run() {
             report.paths.push(shown);
             return Ok(());
         }
@@ -134,10 +146,7 @@ impl Giving<'_> {
         };
         match outcome {
             // Two conversations that are put back at once may share a base.
-            Err(error)
-                if error.code() == Code::AlreadyExists
-                    && matches!(self.purpose, Purpose::Missing { .. }) =>
-            {
+            Err(error) if error.code() == Code::AlreadyExists && self.purpose.is_missing() => {
                 return Ok(());
             }
             outcome => report.set_aside.extend(outcome?.map(|path| path.display().to_string())),
@@ -147,37 +156,6 @@ impl Giving<'_> {
         report.forgotten += version.forgotten;
         report.add_problems(bridged.problems);
         Ok(())
-    }
-
-    fn give_side_files(&self, planned: &Planned<'_>, report: &mut Restored) -> Result<()> {
-        let snapshot = self.snapshot;
-        for (path, file) in side_files::placed(snapshot, &planned.member.session, &planned.path)? {
-            let shown = path.display().to_string();
-            if path.symlink_metadata().is_ok() {
-                report.present.push(shown);
-            } else if !matches!(self.purpose, Purpose::Restore)
-                && !side_files::is_vouched_for(snapshot, &file.turn)?
-            {
-                report.notes.push(format!(
-                    "left out {}: {}",
-                    file.path,
-                    distrust(snapshot, &file.turn.stream)?
-                ));
-            } else if self.is_dry_run()
-                || set_aside(
-                    side_files::write(snapshot, &file, &path),
-                    &shown,
-                    &mut report.problems,
-                )? == Some(true)
-            {
-                report.paths.push(shown);
-            }
-        }
-        Ok(())
-    }
-
-    fn is_dry_run(&self) -> bool {
-        matches!(self.purpose, Purpose::Missing { is_dry_run: true, .. })
     }
 }
 

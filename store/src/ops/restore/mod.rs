@@ -8,17 +8,25 @@ mod recorded;
 
 mod local;
 
+mod cut;
+
 mod members;
+
+mod purpose;
+
+mod roots;
 
 mod placement;
 
 mod bases;
 
-mod side_files;
-
 mod writing;
 
 mod steps;
+
+mod side_files;
+
+mod titles;
 
 mod giving;
 
@@ -28,10 +36,12 @@ use std::path::PathBuf;
 use turnrecord_core::harness::Session;
 use turnrecord_core::{Result, error};
 
+pub use self::cut::is_cut;
 pub use self::members::Family;
 pub use self::placement::Placement;
+pub use self::purpose::Purpose;
 pub use self::recorded::Recorded;
-pub use self::steps::{Giving, Purpose};
+pub use self::steps::Giving;
 pub use self::subagents::subagents;
 use self::transcript::in_the_way;
 pub use self::transcript::{OpenVersion, Restored, versions_of};
@@ -41,7 +51,7 @@ use crate::progress::Progress;
 use crate::snapshot::{self, Snapshot, select_version};
 use crate::store::Store;
 
-/// Where a restored transcript goes. No file is ever overwritten.
+/// Where a restored transcript goes. Nothing is overwritten that the record lacks.
 pub enum Destination<'d> {
     /// To a writer.
     Writer(&'d mut (dyn Write + Send)),

@@ -12,7 +12,9 @@ use turnrecord_core::{Error, Result, error};
 
 use super::local::LocalFile;
 use super::members::Family;
+use super::purpose::Purpose;
 use super::recorded::Recorded;
+use super::roots::ChosenRoot;
 use crate::fs::{At as _, files_in, folder_of, real_path};
 use crate::ops::presence::Presence;
 use crate::snapshot::Snapshot;
@@ -25,6 +27,7 @@ pub struct Placement<'p> {
     pub recorded: Option<String>,
     /// The one that it resumes in.
     pub folder: Option<String>,
+    root: ChosenRoot,
     /// The folder that its files' names start from: its project's, or else the harness's root.
     home: PathBuf,
     /// Whether that is where the harness looks when it is started in `folder`.
@@ -35,12 +38,12 @@ pub struct Placement<'p> {
 
 impl<'p> Placement<'p> {
     /// For `family`, whose live transcript has `recorded`. `cwd` is the folder that the user names.
-    /// Unless that or `must_resume` is given, a copy in any folder that capture reads will do.
+    /// Unless it is given or the purpose is to resume, a copy in any folder that capture reads will do.
     pub fn of(
         (snapshot, local): (&'p Snapshot<'p>, &'p Presence),
         (family, recorded): (&Family, &Recorded),
         cwd: Option<&Path>,
-        must_resume: bool,
+        purpose: Purpose<'_>,
     ) -> Result<Self> {
         let (settings, live) = (&snapshot.store.settings, &family.live);
         let mut own_folder = recorded.folder.clone();
@@ -58,20 +61,23 @@ impl<'p> Placement<'p> {
             }
             (None, None) => None,
         };
-        let is_strict = must_resume || chosen.is_some();
+        let is_moved = chosen.is_some();
         let folder = chosen.map(|it| real_path(&it).display().to_string()).or(own_folder.clone());
         let working_folder = Path::new(folder.as_deref().unwrap_or("/"));
-        let root = settings.environment().writing_root(live.harness, working_folder)?;
+        let root =
+            ChosenRoot::of((snapshot.store, local), live, (working_folder, is_moved), purpose)?;
+        let is_strict = matches!(purpose, Purpose::Resume) || is_moved || root.is_by_variable;
         let mut placement = Self {
             snapshot,
             local,
             recorded: own_folder,
             folder,
-            home: root.path,
-            is_usual_home: true,
+            home: root.root.path.clone(),
+            is_usual_home: root.is_usual,
+            root,
             is_strict,
         };
-        if live.harness.has_project_folders() && !root.is_flat {
+        if live.harness.has_project_folders() && !placement.root.root.is_flat {
             let project = placement.project(live, recorded)?;
             placement.home.push(project.ok_or_else(|| no_folder(live))?);
         }
@@ -81,10 +87,23 @@ impl<'p> Placement<'p> {
             && live.harness.has_project_folders()
             && let Some(home) = file.path().ancestors().nth(rest.components().count())
         {
-            placement.is_usual_home = placement.home == home;
+            placement.is_usual_home &= placement.home == home;
+            if !home.starts_with(placement.root()) {
+                placement.root.note = None;
+            }
             placement.home = home.to_owned();
         }
         Ok(placement)
+    }
+
+    /// The harness's root that it goes back to.
+    pub fn root(&self) -> &Path {
+        &self.root.root.path
+    }
+
+    /// What the user should know if that is not the one that it had.
+    pub fn note_on_root(&self) -> Option<String> {
+        self.root.note.clone()
     }
 
     /// The name of the harness's folder for the project that `live` resumes in.
@@ -127,13 +146,22 @@ impl<'p> Placement<'p> {
         begun: &str,
     ) -> Result<(PathBuf, Option<LocalFile>)> {
         let kept = self.kept_name(session, true)?.or(self.kept_name(session, false)?);
-        let path = self.home.join(self.name(session, conversation, begun, kept.as_deref())?.rest);
+        let mut path =
+            self.home.join(self.name(session, conversation, begun, kept.as_deref())?.rest);
+        // The harness's own index still says that it is archived, and looks for it nowhere else.
+        if let Some(archive) = session.harness.archive().map(|name| self.home.with_file_name(name))
+            && self
+                .local
+                .root_of(self.snapshot.store, session)?
+                .is_some_and(|it| it.path == archive)
+        {
+            path = archive.join(path.file_name().unwrap_or_default());
+        }
         // Codex finds a thread by its id anywhere in its own folder, which is the one above its root.
         let within =
             if session.harness.has_project_folders() { &self.home } else { folder_of(&self.home) };
-        let mut copies = self.local.listed(session).iter();
-        let seen = copies.clone().find(|copy| copy.starts_with(within));
-        let other = seen.or_else(|| copies.next().filter(|_| !self.is_strict));
+        let seen = self.local.copies(session).find(|copy| copy.starts_with(within));
+        let other = seen.or_else(|| self.local.listed(session).first().filter(|_| !self.is_strict));
         let found = match (LocalFile::at(session, &path)?, other) {
             (None, Some(other)) => LocalFile::at(session, other)?,
             (found, _) => found,
@@ -153,7 +181,8 @@ impl<'p> Placement<'p> {
         let (id, folder) = (&family.head.id, self.folder.as_deref().unwrap_or_default());
         let is_listed = self.is_usual_home && folder_of(path) == self.home;
         let header = Header::new(family.live.harness, &first_line);
-        Ok(header.command(id, &path.to_string_lossy(), folder, is_listed))
+        let (words, remark) = header.command(id, &path.to_string_lossy(), folder, is_listed);
+        Ok(([self.root.prefix.clone(), words].concat(), remark))
     }
 
     /// The fault that it is if the harness's own index has an `earlier` transcript of the

@@ -1,5 +1,8 @@
 //! What a version's lines say of where its transcript belongs.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use turnrecord_core::Result;
 use turnrecord_core::harness::{Content, Session};
 use turnrecord_core::lineage::Version;
@@ -20,6 +23,9 @@ pub struct Recorded {
     pub header: Option<String>,
     /// If it is, how many lines the others show to have come from a base.
     pub inherited: u64,
+    /// By another session's id, the saved outputs of that one which its lines point to. Each has the
+    /// folder that the line says its path starts from.
+    pub borrowed: BTreeMap<String, BTreeMap<String, PathBuf>>,
 }
 
 impl Recorded {
@@ -50,6 +56,7 @@ impl Recorded {
             if line.number == 1 {
                 recorded.header = Some(raw.text().to_owned());
             }
+            recorded.add_borrowed(session, raw.text());
             if let Some(folder) = session.harness.moved_to(raw.text()) {
                 recorded.folder = Some(folder);
             } else if recorded.folder.is_none() {
@@ -59,5 +66,18 @@ impl Recorded {
             Ok(())
         })?;
         Ok(recorded)
+    }
+
+    fn add_borrowed(&mut self, session: &Session, line: &str) {
+        for output in session.harness.outputs_named_in(line) {
+            let Some((id, _)) = output.split_once('/').filter(|(id, _)| *id != session.id) else {
+                continue;
+            };
+            let before = line.split(output).next().unwrap_or_default();
+            let start =
+                before.rfind(" /").max(before.rfind("\"/")).map_or(before.len(), |at| at + 1);
+            let outputs = self.borrowed.entry(id.to_owned()).or_default();
+            outputs.insert(output.to_owned(), before[start..].into());
+        }
     }
 }

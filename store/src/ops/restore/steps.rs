@@ -1,31 +1,21 @@
 //! What has to happen to each transcript of a conversation, given what its harness has.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use turnrecord_core::lineage::{Version, Versions};
-use turnrecord_core::plan::restore::{Held, check_trust};
-use turnrecord_core::{Problem, Result, bail, error};
+use turnrecord_core::plan::restore::{Held, candidates, check_trust};
+use turnrecord_core::{Problem, Result, TurnId, bail, error};
 
+use super::cut::{cut_after, own_version};
 use super::local::LocalFile;
 use super::members::{Member, Part};
 use super::placement::Placement;
+use super::purpose::Purpose;
 use super::recorded::Recorded;
 use super::transcript::Restored;
 use super::writing::in_use;
 use crate::ops::presence::Presence;
 use crate::snapshot::Snapshot;
-
-/// Why a conversation is given back.
-#[derive(Clone, Copy)]
-pub enum Purpose<'p> {
-    /// The user asked for these very lines, whoever wrote them.
-    Restore,
-    /// An agent is about to act on it. A transcript that went another way is set aside.
-    Resume,
-    /// Its harness deleted some of it. What is still there stays as it is.
-    Missing { ignored: &'p BTreeSet<String>, is_dry_run: bool },
-}
 
 pub struct Giving<'g> {
     pub snapshot: &'g Snapshot<'g>,
@@ -45,6 +35,7 @@ pub enum Step {
 
 pub struct Planned<'p> {
     pub member: &'p Member,
+    pub versions: &'p Versions,
     pub version: &'p Version,
     pub start: Recorded,
     pub path: PathBuf,
@@ -52,29 +43,35 @@ pub struct Planned<'p> {
 }
 
 impl Giving<'_> {
-    /// The current version. What a harness deleted is this machine's own, if that one is not trusted.
-    pub(super) fn usual_version<'v>(&self, versions: &'v Versions) -> Result<&'v Version> {
-        let (current, policy) = (versions.current(), self.snapshot.tombstones()?.policy());
-        if matches!(self.purpose, Purpose::Missing { .. })
-            && check_trust(self.snapshot, versions, current)?.is_some()
-        {
-            let own = versions.all().iter().filter(|version| policy.owns(version.stream()));
-            return Ok(own.max_by_key(|version| version.last_instant()).unwrap_or(current));
+    /// The current version, unless the user has chosen another over the ones that end in `declined`.
+    /// What a harness deleted is this machine's own version, or a trusted continuation of that.
+    pub(super) fn usual_version<'v>(
+        &self,
+        versions: &'v Versions,
+        declined: &[TurnId],
+    ) -> Result<&'v Version> {
+        if declined.is_empty() && !self.purpose.is_missing() {
+            return Ok(versions.current());
         }
-        Ok(current)
+        let ways = candidates(self.snapshot, versions, declined)?;
+        let Some(own) = own_version(self.snapshot, versions)?.filter(|_| self.purpose.is_missing())
+        else {
+            return Ok(ways[0]);
+        };
+        let way = ways.iter().find(|way| way.continues(own)).unwrap_or(&ways[0]);
+        Ok(if check_trust(self.snapshot, versions, way)?.is_some() { own } else { way })
     }
 
     /// What to do for `member`, whose version is `chosen`. `None` if it is left out.
     pub(super) fn plan<'p>(
         &self,
         member: &'p Member,
-        chosen: Option<(&Versions, &'p Version)>,
+        chosen: Option<(&'p Versions, &'p Version)>,
         placement: &Placement<'_>,
         report: &mut Restored,
     ) -> Result<Option<Planned<'p>>> {
         let (snapshot, session) = (self.snapshot, &member.session);
-        if matches!(self.purpose, Purpose::Missing { ignored, .. } if ignored.contains(&session.thread))
-        {
+        if self.purpose.leaves_out(&session.thread) {
             return Ok(None);
         }
         let chosen = chosen.inspect(|(_, version)| report.add_problems(version.problems.clone()));
@@ -107,12 +104,55 @@ impl Giving<'_> {
         let start = Recorded::of_start(snapshot, session, version)?;
         let (path, found) = placement.find(session, &member.conversation, &start.begun)?;
         let (path, step) = match (found, self.purpose, self.local.copies(session).next()) {
-            (Some(file), Purpose::Missing { .. }, _) => (file.path().to_owned(), Step::Keep),
+            (Some(file), Purpose::Missing { .. }, _) => {
+                (file.path().to_owned(), self.step_if_cut(file, (versions, version), report)?)
+            }
             (None, Purpose::Missing { .. }, Some(copy)) => (copy.clone(), Step::Keep),
             (Some(file), ..) => self.step_for(file, member, (versions, version), report)?,
             (None, ..) => (path, Step::Create),
         };
-        Ok(Some(Planned { member, version, start, path, step }))
+        Ok(Some(Planned { member, versions, version, start, path, step }))
+    }
+
+    /// What `restore --missing` does with a `file` that is there. One that is empty or broken off
+    /// is mended. A harness may take whole lines back on purpose, so that is only told.
+    fn step_if_cut(
+        &self,
+        file: LocalFile,
+        (versions, version): (&Versions, &Version),
+        report: &mut Restored,
+    ) -> Result<Step> {
+        let Some((lines, is_unfinished)) = cut_after(self.snapshot, self.local, &file, versions)?
+        else {
+            return Ok(Step::Keep);
+        };
+        if !file.compare(version, self.snapshot.progress)?.0.held.is_within_version() {
+            return Ok(Step::Keep);
+        }
+        if is_unfinished {
+            return Self::step_if_unfinished(file, report);
+        }
+        if lines == 0 {
+            return Ok(Step::Extend(file, 0));
+        }
+        report.notes.push(format!(
+            "{} has lost what came after line {lines}; `turn-record restore {} --to-harness` adds it",
+            file.path().display(),
+            report.thread
+        ));
+        Ok(Step::Keep)
+    }
+
+    /// The record has no copy of an unfinished line, so the file that has one is kept.
+    fn step_if_unfinished(file: LocalFile, report: &mut Restored) -> Result<Step> {
+        if !file.is_at_rest() {
+            return Err(in_use(file.path()));
+        }
+        report.notes.push(format!(
+            "{} breaks off in the middle of a line, so a whole one takes its place, and it is kept beside that",
+            file.path().display()
+        ));
+        Ok(Step::Displace(file))
     }
 
     /// What to do where the harness has `file`, and the path that the transcript then has.
@@ -145,7 +185,9 @@ impl Giving<'_> {
                 ));
                 return kept;
             }
-            Held::Start(_) if is_unfinished => return Err(in_use(&path)),
+            Held::Start(_) if is_unfinished => {
+                return Ok((plain, Self::step_if_unfinished(file, report)?));
+            }
             // A harness that has both reads the plain one.
             Held::Start(_) if is_compressed => return Ok((plain, Step::Create)),
             Held::Start(lines) => return keeping(path, Step::Extend(file, lines)),
