@@ -114,8 +114,8 @@ class TestCodex:
         rollout(desk, FIRST, FIRST, "one")
         append(ours, named('a "pelican"', 2))
         send(desk, laptop)
-        for _ in range(2):
-            laptop.run("resume", FIRST, "--print")
+        told = [laptop.run("resume", FIRST, "--print").stderr for _ in range(2)]
+        assert ["pelican" in text for text in told] == [True, False]
         assert records(theirs) == [named('a "pelican"', 2)]
         append(theirs, named("heron", 3))
         send(laptop, desk)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 
 import pytest
@@ -237,6 +238,47 @@ def test_codex_branches_on_the_other_machine_from_a_bridged_file(office, cabin, 
             path.rename(office.home / path.name)
     request = office.resume("codex", branch, "topic-back", "--cwd", office.project)
     assert topics(request) == ["one", "secret", "two", "branch", "back"]
+
+
+@each_program
+def test_a_session_goes_on_under_its_second_root(office, program):
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "pi": "PI_CODING_AGENT_DIR"}[
+        program
+    ]
+    usual, second = office.home / TRANSCRIPTS[program], office.home / "second"
+    usual.parent.mkdir(exist_ok=True)
+    usual.parent.rename(second)
+    office.env[variable] = str(second)
+    thread = office.begin(program, "topic-one")
+    del office.env[variable]
+    assert topics(office.resume(program, thread, "topic-two")) == ["one", "two"]
+    office.run("resume", thread, "--print")
+    shutil.rmtree(second / usual.name)
+    assert topics(office.resume(program, thread, "topic-three")) == ["one", "two", "three"]
+    assert not usual.exists()
+
+
+def test_codex_unarchives_a_thread_that_was_put_back(office):
+    thread = office.begin("codex", "topic-one")
+    with office.codex_server() as call:
+        call("thread/archive", threadId=thread[-36:])
+    office.run("capture")
+    shutil.rmtree(office.home / ".codex/archived_sessions")
+    office.run("restore", "--missing")
+    with office.codex_server() as call:
+        call("thread/unarchive", threadId=thread[-36:])
+    assert topics(office.resume("codex", thread, "topic-two")) == ["one", "two"]
+
+
+def test_codex_shows_the_name_of_a_thread_from_another_machine(office, cabin):
+    with office.codex_server() as call:
+        thread = call("thread/start", cwd=str(office.project), historyMode="legacy")["thread"]["id"]
+        say(call, thread, "topic-one")
+        call("thread/name/set", threadId=thread, name="Pelican")
+    exchange(office, cabin)
+    cabin.run("resume", thread, "--print", "--cwd", cabin.project)
+    with cabin.codex_server() as call:
+        assert call("thread/resume", threadId=thread)["thread"]["name"] == "Pelican"
 
 
 def test_pi_goes_on_in_a_fork_when_its_folder_is_gone(office):

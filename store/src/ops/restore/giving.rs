@@ -86,8 +86,16 @@ impl Giving<'_> {
         if let Some(path) = in_place.path_of(&live.thread) {
             let list =
                 give_title(snapshot, &family.head, placement.root(), self.purpose.is_dry_run());
-            let list = set_aside(list, &family.head.thread, &mut report.problems)?.flatten();
-            report.paths.extend(list.map(|list| list.display().to_string()));
+            if let Some(Some((list, title))) =
+                set_aside(list, &family.head.thread, &mut report.problems)?
+            {
+                report.paths.push(list.display().to_string());
+                // For newer threads, Codex reads only its database, which is not ours to write.
+                let program = live.harness.program();
+                report.notes.push(format!(
+                    "its name is {title:?}; if {program} does not show that, /rename it"
+                ));
+            }
             report.notes.extend(placement.note_on_root());
             let shown = path.display().to_string();
             report.paths.sort_by_key(|written| *written != shown);

@@ -13,7 +13,7 @@ use crate::snapshot::Snapshot;
 use crate::sources::{read_titles, titles_file};
 
 /// Adds the title of `session` to the list beside `root`, unless that has it or a later one. Gives
-/// the list's path if it did, or would have.
+/// the list's path and the title if it did, or would have.
 ///
 /// The harness renames a session in the same way: it appends a line, and reads the last for each id.
 pub fn give_title(
@@ -21,7 +21,7 @@ pub fn give_title(
     session: &Session,
     root: &Path,
     is_dry_run: bool,
-) -> Result<Option<PathBuf>> {
+) -> Result<Option<(PathBuf, String)>> {
     let harness = session.harness;
     let list = root.file_name().and_then(|name| harness.title_list(name.to_str()?));
     let (Some(list), Some(path), Some(title)) =
@@ -43,7 +43,7 @@ pub fn give_title(
         };
         append_line(&path, &entry.to_string()).at(&path)?;
     }
-    Ok(Some(path))
+    Ok(Some((path, title)))
 }
 
 /// In one write, since the harness may be appending too.
