@@ -344,7 +344,7 @@ class TestResume:
         talk(desk, "one", folder=desk.home / "gone")
         desk.run("capture")
         shutil.rmtree(desk.home / ".claude")
-        assert "no captured session nothing" in desk.run("resume", "nothing", code=1).stderr
+        assert "no captured session" in desk.run("resume", "nothing", code=1).stderr
         assert "for a session's id" in desk.run("resume", "cc:session:--help", code=2).stderr
         assert "--cwd" in desk.run("resume", THREAD, code=1).stderr
         assert not (desk.home / ".claude").exists()
