@@ -1,8 +1,10 @@
 """Side files and titles, as the command gives them."""
 
 import json
+import shutil
 
-from conftest import eventually
+import pytest
+from conftest import eventually, said, tree
 from test_watching import watching
 
 ID = "00000001-0000-4000-8000-000000000001"
@@ -60,3 +62,63 @@ def test_a_bundle_has_the_title_and_says_that_it_lacks_side_files(desk, laptop):
     desk.run("export", f"codex:session:{ID}", "--format", "bundle", "--output", "d.bundle")
     assert "Heron" not in (desk.home / "d.bundle").read_text()
     assert laptop.json("verify", desk.home / "d.bundle")["ok"]
+
+
+def test_an_earlier_copy_that_entered_an_ignored_folder_keeps_its_session_out(desk):
+    desk.run("ignore", "/clients/acme")
+    desk.write(
+        ".claude/projects/p/s.jsonl.superseded-1", said("hi") + said("walrus", "/clients/acme")
+    )
+    desk.write(OUTPUT, "walrus")
+    desk.say("hi")
+    desk.say("heron", session="other")
+    desk.write(".claude/projects/p/other.jsonl.superseded-1", said("egret"))
+    for _ in range(2):
+        desk.run("capture")
+        stored = b"".join(tree(desk.root).values())
+        assert b"walrus" not in stored and b"egret" in stored
+    assert [session["thread"] for session in desk.json("sessions")] == ["cc:session:other"]
+
+
+def test_a_rule_finds_its_folder_in_a_copy_that_only_the_record_has(desk):
+    desk.write(".claude/projects/p/s.jsonl.superseded-1", said("walrus", "/clients/acme"))
+    desk.say("hi")
+    desk.run("capture")
+    (desk.home / ".claude/projects/p/s.jsonl.superseded-1").unlink()
+    assert desk.json("ignore", "/clients/acme")["forget"] == [
+        ["forget", "--thread", "cc:session:s"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_on_disk"), [(f"~/{OUTPUT}", True), ("*.txt", True), ("tool-results", False)]
+)
+def test_a_rule_for_a_side_file_names_it_and_its_forget(desk, rule, is_on_disk):
+    desk.say("run it")
+    desk.write(OUTPUT, "walrus")
+    desk.run("capture")
+    if not is_on_disk:
+        (desk.home / OUTPUT).unlink()
+    assert "it covers 1 side file already in the record" in desk.run("ignore", rule).stdout
+    report = desk.json("ignore", rule)
+    assert report["files"] == [str(desk.home / OUTPUT)] * is_on_disk
+    assert (report["captured"], report["captured_files"]) == ([], ["s/tool-results/b1.txt"])
+    [command] = report["forget"]
+    desk.run(*command)
+    assert not desk.find("walrus") and desk.find("run")
+    assert desk.json("ignore", rule)["forget"] == []
+
+
+def test_a_copy_that_does_not_yet_have_a_tombstone_of_its_own_is_not_restored(desk, laptop):
+    for machine in desk, laptop:
+        machine.say("hi", "walrus")
+    laptop.write(".claude/projects/p/s.jsonl.superseded-1", said("hi") + said("walrus"))
+    for machine in desk, laptop:
+        machine.run("capture")
+    desk.run("forget", "--matching", input="walrus")
+    desk.run("sync", laptop.root)
+    desk.run("trust", "laptop")
+    shutil.rmtree(desk.home / ".claude/projects/p")
+    desk.run("restore", "--missing")
+    restored = b"".join(tree(desk.home / ".claude").values())
+    assert b'"hi"' in restored and b"walrus" not in restored

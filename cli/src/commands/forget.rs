@@ -66,8 +66,8 @@ pub fn print_forgotten(
             lost.line
         ))?;
     }
-    let (turns, tombstones) =
-        (counted(report.turns.len(), "turn"), counted(report.tombstones, "tombstone"));
+    let turns = counted(report.turns.len() - report.already_forgotten, "turn");
+    let tombstones = counted(report.tombstones, "tombstone");
     for stream in &report.broken_seals {
         console.line(format_args!("{stream}: not as it was sealed"))?;
     }
@@ -78,6 +78,10 @@ pub fn print_forgotten(
     if !report.is_miss {
         let verb = if report.dry_run { "would forget" } else { "forgot" };
         console.line(format_args!("{verb} {turns}, with {tombstones}"))?;
+    }
+    if report.already_forgotten > 0 {
+        let turns = counted(report.already_forgotten, "turn");
+        console.line(format_args!("forgotten before, and not yet erased: {turns}"))?;
     }
     for (count, noun) in [(report.threads.len(), "thread"), (report.credentials, "credential")] {
         if count > 0 {

@@ -35,9 +35,12 @@ pub fn program_for(record: &Record) -> Vec<String> {
 }
 
 fn print(report: &Ignored, program: &[String], console: &mut Console) -> Result<()> {
-    let Ignored { rule, added, files, captured, forget, .. } = report;
+    let Ignored { rule, added, files, captured, captured_files, forget, .. } = report;
     console.line(format_args!("{}: {rule}", if *added { "added" } else { "already a rule" }))?;
-    if files.is_empty() && captured.is_empty() {
+    let counts = [(captured.len(), "session"), (captured_files.len(), "side file")];
+    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    let covered = Vec::from_iter(counts.map(|(count, noun)| counted(count, noun))).join(" and ");
+    if files.is_empty() && covered.is_empty() {
         return console.line("it matches nothing yet, on disk or in the record");
     }
     console.line(format_args!("it keeps out {} on disk", counted(files.len(), "file")))?;
@@ -47,11 +50,10 @@ fn print(report: &Ignored, program: &[String], console: &mut Console) -> Result<
     if files.len() > LISTED_FILES {
         console.line(format_args!("  and {} more", files.len() - LISTED_FILES))?;
     }
-    if captured.is_empty() {
+    if covered.is_empty() {
         return console.line("it covers no session in the record");
     }
-    let sessions = counted(captured.len(), "session");
-    console.line(format_args!("it covers {sessions} already in the record; to remove that:"))?;
+    console.line(format_args!("it covers {covered} already in the record; to remove that:"))?;
     for arguments in forget.iter().chain([&vec!["compact".to_owned()]]) {
         let words = program.iter().chain(arguments).map(String::as_str);
         console.command("  ", &shell_command(words)?)?;

@@ -25,6 +25,12 @@ pub fn stays_inside(path: &str) -> bool {
     path.len() <= MAX_PATH && path.split('/').all(is_plain)
 }
 
+/// What a tombstone names the tool output at `path` by. Another machine may have captured that
+/// output, so its content may be unknown where its line is forgotten.
+pub fn output_digest(path: &str) -> Digest {
+    Digest::of(format!("output:{path}").as_bytes())
+}
+
 /// What one turn of kind `file` keeps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kept {
@@ -90,10 +96,23 @@ impl Kept {
         Digest::of(spelt.as_bytes())
     }
 
+    /// What tombstones name a tool's output by, whatever it holds: the [`output_digest`] of its path
+    /// and of each folder above it.
+    pub fn place_digests(&self) -> Vec<Digest> {
+        let Self::File { path, .. } = self else { return Vec::new() };
+        let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
+        ends.map(|end| output_digest(&path[..end])).collect()
+    }
+
     /// The object whose text a search finds `turn` by, if it is a tool's output.
     pub fn searched_object(turn: &Json<'_>) -> Option<ObjectRef> {
         let (session, kept) = Self::of(turn)?;
         kept.object().filter(|_| kept.side_file(&session) == Some(SideFile::ToolOutput))
+    }
+
+    /// Its object, if it is an earlier copy of the transcript of `session`.
+    pub fn earlier_copy(&self, session: &Session) -> Option<ObjectRef> {
+        self.object().filter(|_| self.side_file(session) == Some(SideFile::EarlierCopy))
     }
 
     /// The sessions that this shows `session` to be a subagent of, the likeliest first.

@@ -50,7 +50,8 @@ pub use content::{Content, turn_text};
 pub use decode::{Decode, Ties};
 pub use family::{Families, Member, Stretch, belongs_to};
 pub use files::{
-    FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, place_in_session, stays_inside,
+    FILES_SOURCE, Kept, MAX_SIDE_FILE, is_files_stream, output_digest, place_in_session,
+    stays_inside,
 };
 pub use locate::{FlatRoot, Locate, Preview, Root, SideFile, TitleList, transcript_stem};
 pub use marks::{as_stand_in, changed_header, is_stand_in, recorded_header};

@@ -1,13 +1,14 @@
 //! Which side files, names and titles capture adds to the record.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::harness::{Kept, Session, SideFile};
+use crate::harness::{Kept, Session, SideFile, output_digest};
 use crate::lineage::FileTurn;
-use crate::trust::Tombstones;
-use crate::{Digest, Json, turn};
+use crate::trust::{Claim, Tombstones};
+use crate::turn::line::{RawLine, SessionLine};
+use crate::{Digest, Json, Owner, time, turn};
 
 /// The `ts` for a new turn that keeps `kept`, which was `written` then, or `None` if one of its
 /// session's `turns` already does.
@@ -86,6 +87,37 @@ impl Outputs {
         self.0.extend(paths.map(|path| (thread(), path.to_owned())));
     }
 
+    /// Those that `turn` points to, if it is a session's line.
+    pub fn of_turn(turn: &Json<'_>) -> Self {
+        let mut outputs = Self::default();
+        if let Some(line) = SessionLine::of(turn)
+            && let Some(session) = turn["thread"].as_str().and_then(Session::from_thread)
+        {
+            outputs.add_line(&session, line.text);
+        }
+        outputs
+    }
+
+    /// The claims by `owner` that forget them wherever they were captured, one for each session
+    /// that `stays`. Once a line is erased, nothing else would tell which output was its.
+    pub fn claims(&self, owner: &Owner, stays: impl Fn(&str) -> bool) -> Vec<Claim> {
+        let mut by_thread = BTreeMap::<&String, Vec<Digest>>::new();
+        for (thread, path) in self.0.iter().filter(|(thread, _)| stays(thread)) {
+            by_thread.entry(thread).or_default().push(output_digest(path));
+        }
+        let claim = |(thread, mut digests): (&String, Vec<Digest>)| {
+            digests.sort_unstable();
+            let line = Some((thread.clone(), digests.remove(0)));
+            Claim { line, more_lines: digests, ..Claim::by(owner) }
+        };
+        by_thread.into_iter().map(claim).collect()
+    }
+
+    /// Leaves only those that no tombstone erases yet.
+    pub fn keep_unclaimed(&mut self, tombstones: &Tombstones) {
+        self.0.retain(|(thread, path)| !tombstones.erases_output(thread, output_digest(path)));
+    }
+
     /// Adds all of `more`.
     pub fn extend(&mut self, more: Self) {
         self.0.extend(more.0);
@@ -112,4 +144,23 @@ pub fn lines_of_copy(copy: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
 /// Whether an earlier `copy` of a transcript has a line whose digest `is_chosen`.
 pub fn copy_holds(copy: &[u8], is_chosen: impl Fn(Digest) -> bool) -> bool {
     lines_of_copy(copy).any(|(_, line)| is_chosen(Digest::of(line)))
+}
+
+/// Whether an earlier `copy` of the transcript of `thread`, which `turn` keeps, has an erased line.
+pub fn copy_is_erased(
+    copy: &[u8],
+    (thread, turn): (&str, &FileTurn),
+    tombstones: &Tombstones,
+) -> bool {
+    let speaker = turn.stream.owner();
+    lines_of_copy(copy)
+        .any(|(number, line)| tombstones.erases_line((thread, number), line, speaker))
+}
+
+/// The lines of an earlier `copy` of a transcript that were written `before` then.
+pub fn old_lines(copy: &[u8], before: Timestamp) -> impl Iterator<Item = RawLine<'_>> {
+    let lines = lines_of_copy(copy).map(|(_, line)| RawLine::new(line));
+    lines.filter(move |line| {
+        line.stamp().and_then(|ts| time::instant(&ts)).is_some_and(|written| written < before)
+    })
 }

@@ -351,7 +351,10 @@ pub fn digests_of_json(turn: &Json<'_>, id: TurnId) -> Vec<Digest> {
         let digest = line.digest();
         digests.extend([digest, numbered_digest(digest, line.number)]);
     }
-    digests.extend(Kept::of(turn).map(|(_, kept)| kept.digest()));
+    if let Some((_, kept)) = Kept::of(turn) {
+        digests.push(kept.digest());
+        digests.extend(kept.place_digests());
+    }
     digests.extend(body_ref(turn).map(|object| object.0));
     digests.extend(message_key(turn));
     digests

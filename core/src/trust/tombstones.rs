@@ -12,7 +12,7 @@ use super::said::says;
 use crate::conversation::message_key;
 use crate::harness::Kept;
 use crate::turn::damage::{self, Half, halves};
-use crate::turn::line::SessionLine;
+use crate::turn::line::{RawLine, SessionLine};
 use crate::turn::{body_ref, journal};
 use crate::{Digest, Json, Kind, ObjectRef, StreamId, Turn, TurnId, credentials};
 
@@ -226,6 +226,17 @@ impl Tombstones {
         here.chain(self.positions(&self.by_any_line, digest)).collect()
     }
 
+    /// The claims that name `kept` as the output of a forgotten line.
+    fn naming_place(&self, thread: &str, kept: &Kept) -> Vec<usize> {
+        let Some(in_thread) = self.by_line.get(thread) else { return Vec::new() };
+        kept.place_digests()
+            .iter()
+            .filter_map(|key| in_thread.get(key))
+            .flatten()
+            .copied()
+            .collect()
+    }
+
     fn naming_copy(&self, line: &str, fork: &Fork) -> Vec<usize> {
         if !self.names_forks() {
             return Vec::new();
@@ -272,6 +283,9 @@ impl Tombstones {
             let digest = || Some(line_key(turn)?.1);
             positions.extend(self.naming_line((thread, number), digest, effect));
             positions.extend(self.naming_thread(thread));
+            if let Some((_, kept)) = Kept::of(turn.json()) {
+                positions.extend(self.naming_place(thread, &kept));
+            }
         }
         positions.extend(self.naming_content(turn.json()));
         if self.is_open(&self.by_message)
@@ -406,10 +420,29 @@ impl Tombstones {
         self.any(self.naming_line(place, digest, Effect::Bar).into_iter(), Effect::Bar, speaker)
     }
 
+    /// Whether the line `bytes`, at `place` in an earlier copy of a transcript, is erased, and so
+    /// takes that copy with it.
+    pub fn erases_line(&self, place: (&str, u64), bytes: &[u8], speaker: &str) -> bool {
+        let digest = || (!bytes.trim_ascii().is_empty()).then(|| Digest::of(bytes));
+        let mut named = self.naming_line(place, digest, Effect::Erase);
+        if self.names_forks() {
+            named.extend(self.naming_copy(RawLine::new(bytes).text(), &Fork::default()));
+        }
+        self.any(named.into_iter(), Effect::Erase, speaker)
+    }
+
+    /// Whether the output of `thread` that has this digest of its place is erased, whoever captured it.
+    pub fn erases_output(&self, thread: &str, place: Digest) -> bool {
+        let named = self.by_line.get(thread).and_then(|lines| lines.get(&place));
+        let named = named.into_iter().flatten().copied().chain(self.naming_thread(thread));
+        self.any(named, Effect::Erase, "")
+    }
+
     /// Whether capture leaves `kept` out of `thread`. A side file's bytes must be checked for
     /// credentials besides.
     pub fn bars_kept(&self, thread: &str, kept: &Kept, speaker: &str) -> bool {
         let mut named = self.naming_line((thread, 0), || Some(kept.digest()), Effect::Bar);
+        named.extend(self.naming_place(thread, kept));
         named.extend(kept.object().into_iter().flat_map(|object| self.by_object.of(object.0)));
         let (Kept::File { path: text, .. } | Kept::Name(text) | Kept::Title(text)) = kept;
         self.any(named.into_iter(), Effect::Bar, speaker)

@@ -6,6 +6,7 @@ use turnrecord_core::harness::{FILES_SOURCE, Session, is_files_stream};
 use turnrecord_core::lineage::{
     FileTurn, SessionFiles, is_trusted_stream, named_for, owners, starting_with,
 };
+use turnrecord_core::plan::files::copy_is_erased;
 use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::turn::journal::{Entry, damaged_last_line, interior_damage};
 use turnrecord_core::{Problem, Result, StreamId, Turn, set_aside};
@@ -27,7 +28,24 @@ impl Snapshot<'_> {
     ///
     /// For its title, ask [`Self::title_of`].
     pub fn files_of(&self, session: &Session) -> Result<SessionFiles> {
-        Ok(SessionFiles::of(self.kept_files()?.turns.get(&session.thread).into_iter().flatten()))
+        let mut turns = Vec::new();
+        for turn in self.kept_files()?.turns.get(&session.thread).into_iter().flatten() {
+            // Whoever goes on to read an object says if that fails.
+            if !self.is_erased_copy(session, turn).unwrap_or(false) {
+                turns.push(turn);
+            }
+        }
+        Ok(SessionFiles::of(turns))
+    }
+
+    /// Whether `turn` keeps an earlier copy of the transcript of `session` that has an erased line.
+    /// Another machine may have captured it before the tombstone arrived, so none names it.
+    pub fn is_erased_copy(&self, session: &Session, turn: &FileTurn) -> Result<bool> {
+        let Some(object) = turn.kept.earlier_copy(session) else { return Ok(false) };
+        let (tombstones, storage) = (self.tombstones()?, &self.store.storage);
+        Ok(!tombstones.is_empty()
+            && storage.has_object(object)
+            && copy_is_erased(&storage.get_object(object)?, (&session.thread, turn), tombstones))
     }
 
     /// Every turn of kind `file` that `session` has, those in its own streams too.

@@ -1,11 +1,11 @@
 //! Sorts the transcripts that were found into those that the ignore rules cover, and the rest.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash as _;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use turnrecord_core::harness::Harness;
+use turnrecord_core::harness::{Harness, SideFile};
 use turnrecord_core::trust::ignore::{Ignore, Matches, covering_rules};
 use turnrecord_core::{Problem, Result};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -14,6 +14,7 @@ use super::listed::{Listed, Listing, TranscriptFile};
 use super::marking::{Keyed, hash_names, key_of_root, mark_all, with_key};
 use super::side_file::SideFileOnDisk;
 use crate::derived::screened::{Marks, Screened, Verdict};
+use crate::fs::folder_of;
 use crate::progress::Progress;
 
 /// How long a transcript that is about to name its folder is given to do so.
@@ -37,6 +38,8 @@ pub struct Discovery {
     pub ignored: Vec<IgnoredFile>,
     /// The side files that no rule names by their own path. Each may be captured if its transcript is.
     pub side_files: Vec<SideFileOnDisk>,
+    /// Those that a rule does name.
+    pub ignored_side_files: Vec<SideFileOnDisk>,
     /// The rules that match something.
     pub matched: Matches,
     /// Whether one of `files` came from a session that was not seen.
@@ -58,12 +61,22 @@ pub fn screen(
     screened: &mut Screened,
     progress: &Progress,
 ) -> Result<Discovery> {
-    let Listing { roots, transcripts, side_files, problems } = listing;
+    let Listing { roots, mut transcripts, side_files, problems } = listing;
     let mut found = Discovery { roots, side_files, problems, ..Discovery::default() };
     if ignore.is_empty() {
         found.files.extend(transcripts.into_iter().filter_map(Listed::into_file));
         return Ok(found);
     }
+    let (mut matched, mut side_files) = (Matches::new(), std::mem::take(&mut found.side_files));
+    found.ignored_side_files.extend(side_files.extract_if(.., |file| {
+        let paths = file.real.iter().chain([&file.path]);
+        let rules =
+            Vec::from_iter(paths.flat_map(|it| ignore.matching_file(&it.to_string_lossy())));
+        matched.extend(&rules);
+        !rules.is_empty()
+    }));
+    let first_copy = transcripts.len();
+    transcripts.extend(earlier_copies(&transcripts, &side_files));
     let listing = hash_of(&transcripts, ignore);
     let (verdict, undecided) = match &screened.latest.verdict {
         Some(verdict) if verdict.listing == listing => (verdict.clone(), Undecided::default()),
@@ -80,7 +93,12 @@ pub fn screen(
     };
     let mut ignored = verdict.ignored.iter().peekable();
     for (position, listed) in transcripts.into_iter().enumerate() {
-        if ignored.next_if_eq(&&position).is_some() {
+        let is_ignored = ignored.next_if_eq(&&position).is_some();
+        if position >= first_copy {
+            if is_ignored || undecided.unread.contains(&position) {
+                side_files.retain(|file| file.path != listed.path);
+            }
+        } else if is_ignored {
             let Listed { harness, id, path, .. } = listed;
             found.ignored.push(IgnoredFile { harness, id, path });
         } else if undecided.waiting.contains(&position) {
@@ -89,16 +107,30 @@ pub fn screen(
             found.files.extend(listed.into_file());
         }
     }
-    (found.matched, found.has_orphans) = (verdict.matched, verdict.has_orphans);
-    found.side_files.retain(|file| {
-        let paths = file.real.iter().chain([&file.path]);
-        let rules =
-            Vec::from_iter(paths.flat_map(|it| ignore.matching_file(&it.to_string_lossy())));
-        found.matched.extend(&rules);
-        rules.is_empty()
-    });
+    matched.extend(verdict.matched);
+    (found.matched, found.has_orphans, found.side_files) =
+        (matched, verdict.has_orphans, side_files);
     drop_ignored_problems(&mut found, ignore);
     Ok(found)
+}
+
+/// The earlier copies of `transcripts`, as further transcripts of their sessions. Only a copy may
+/// still show that its session has worked in an ignored folder.
+fn earlier_copies(transcripts: &[Listed], side_files: &[SideFileOnDisk]) -> Vec<Listed> {
+    let is_copy = |file: &&SideFileOnDisk| {
+        file.harness.side_file(&file.id, &file.relative) == Some(SideFile::EarlierCopy)
+    };
+    let (mut by_place, mut copies) = (None, Vec::new());
+    for file in side_files.iter().filter(is_copy) {
+        let by_place: &HashMap<_, _> = by_place.get_or_insert_with(|| {
+            transcripts.iter().map(|it| ((folder_of(&it.path), &it.id), it)).collect()
+        });
+        if let Some(&transcript) = by_place.get(&(file.transcript_folder(), &file.id)) {
+            let (path, state) = (file.path.clone(), Some(file.state));
+            copies.push(Listed { path, state, links: Vec::new(), ..transcript.clone() });
+        }
+    }
+    copies
 }
 
 fn hash_of(transcripts: &[Listed], ignore: &Ignore) -> u64 {

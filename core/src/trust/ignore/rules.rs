@@ -176,17 +176,28 @@ impl Ignore {
         begun: Option<&str>,
     ) -> Matches {
         let harness = session.harness;
-        let root = harness.roots().iter().find_map(|root| match root {
-            Root::Home(root) => Some(format!("{}/{root}", self.home.trim_end_matches('/'))),
-            _ => None,
-        });
-        let Some(root) = root else { return Matches::new() };
+        let Some(root) = self.usual_root(harness) else { return Matches::new() };
         let known = if harness.has_project_folders() { folder } else { begun };
         if known.is_none() {
             return self.matching_folder(&root);
         }
         let place = harness.place(&session.id, begun.unwrap_or(""), folder.unwrap_or(""));
         self.matching_file(&format!("{root}/{}", place.path))
+    }
+
+    /// As [`Self::matching_usual_place`], for the side file of `session` at `path`.
+    pub fn matching_usual_side_file(&self, session: &Session, folder: &str, path: &str) -> Matches {
+        let Some(root) = self.usual_root(session.harness) else { return Matches::new() };
+        let transcript = format!("{root}/{}", session.harness.place(&session.id, "", folder).path);
+        let (beside, _) = transcript.rsplit_once('/').unwrap_or_default();
+        self.matching_file(&format!("{beside}/{path}"))
+    }
+
+    fn usual_root(&self, harness: &dyn Harness) -> Option<String> {
+        harness.roots().iter().find_map(|root| match root {
+            Root::Home(root) => Some(format!("{}/{root}", self.home.trim_end_matches('/'))),
+            _ => None,
+        })
     }
 
     /// What a session's id tells.

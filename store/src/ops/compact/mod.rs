@@ -16,7 +16,7 @@ use turnrecord_core::{Problem, Result, StreamId, TurnId, error, set_aside};
 
 pub use self::receipt::has_only_traces_left;
 use self::survey::{survey, unreachable};
-use super::forget::forget_latecomers;
+use super::forget::{against_earlier_copies, forget_latecomers};
 use super::reindex::update_index;
 use crate::derived::KnownIds;
 use crate::derived::index::Index;
@@ -58,7 +58,7 @@ pub fn compact(store: &Store, progress: &Progress) -> Result<Compacted> {
 
 pub fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
     let (store, progress) = (transaction.store, transaction.progress);
-    transaction.writer()?;
+    let writer = transaction.writer()?;
     let (mut report, mut erased) = (Compacted::default(), Erased::default());
     // This settles which streams are generations, before any is retired or written again.
     transaction.seal(|_| true)?;
@@ -70,14 +70,19 @@ pub fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
     // A new claim names a line's digest, which can hide further copies of it.
     let mut survey = loop {
         snapshot = Snapshot::take(store, progress)?;
-        let survey = survey(transaction, &snapshot)?;
+        let mut survey = survey(transaction, &snapshot)?;
         let tombstones = snapshot.tombstones()?;
         let unwritten = survey
             .erasable
             .values()
             .flatten()
             .filter(|claim| erase::must_be_written(claim, tombstones));
-        match &in_bulk(unwritten.cloned().collect())[..] {
+        let mut claims = Vec::from_iter(unwritten.cloned());
+        survey.outputs.keep_unclaimed(tombstones);
+        let mut of_files = survey.outputs.claims(&writer.owner, |_| true);
+        of_files.extend(against_earlier_copies(&snapshot, writer, &mut survey.problems)?);
+        claims.extend(of_files.into_iter().filter(|claim| !tombstones.has_claimed(claim)));
+        match &in_bulk(claims)[..] {
             [] => break survey,
             claims => transaction.write_tombstones(claims, None)?,
         }

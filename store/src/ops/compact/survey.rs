@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use turnrecord_core::plan::erase::{self, Remnant};
+use turnrecord_core::plan::files::Outputs;
 use turnrecord_core::trust::{Claim, Tombstones};
-use turnrecord_core::{ObjectRef, Problem, Result, StreamId, TurnId};
+use turnrecord_core::{Json, ObjectRef, Problem, Result, StreamId, TurnId};
 
 use crate::snapshot::Snapshot;
 use crate::store::Store;
@@ -14,6 +15,8 @@ use crate::transaction::Transaction;
 #[derive(Default)]
 pub struct Survey {
     pub erasable: BTreeMap<StreamId, Vec<Claim>>,
+    /// The tool outputs that those lines point to.
+    pub outputs: Outputs,
     pub unadopted: BTreeSet<TurnId>,
     /// How many turns of each other owner's stream this machine would erase.
     pub foreign: BTreeMap<StreamId, usize>,
@@ -37,6 +40,7 @@ pub fn survey(transaction: &Transaction<'_>, snapshot: &Snapshot<'_>) -> Result<
         &mut survey.problems,
         |piece| {
             let (stream, mut remnants) = (&piece.file.stream, Vec::new());
+            let mut outputs = Outputs::default();
             piece.each_line(|line| {
                 let remnant = erase::remnant(
                     line.bytes,
@@ -44,12 +48,17 @@ pub fn survey(transaction: &Transaction<'_>, snapshot: &Snapshot<'_>) -> Result<
                     tombstones,
                     (&writer.owner, &writer.record_owner),
                 );
+                if let Some(Remnant::Erasable(_)) = remnant {
+                    let turn = Json::parse_bytes(line.bytes).unwrap_or_default();
+                    outputs.extend(Outputs::of_turn(&turn));
+                }
                 remnants.extend(remnant.map(|remnant| (remnant, line.offset)));
             })?;
-            Ok((stream, remnants, piece.is_last() && piece.journal.has_tail()))
+            Ok((stream, remnants, outputs, piece.is_last() && piece.journal.has_tail()))
         },
     )?;
-    for (stream, remnants, has_tail) in pieces {
+    for (stream, remnants, outputs, has_tail) in pieces {
+        survey.outputs.extend(outputs);
         survey.with_tails.extend(has_tail.then(|| stream.clone()));
         for (remnant, offset) in remnants {
             match remnant {

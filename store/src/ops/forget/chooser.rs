@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use turnrecord_core::harness::{Session, is_files_stream};
+use turnrecord_core::harness::{Kept, Session, is_files_stream};
 use turnrecord_core::plan::files::Outputs;
 use turnrecord_core::plan::forget::{self, Breadth, Chosen, Reached, Reason};
 use turnrecord_core::trust::{Claim, thread_digest};
 use turnrecord_core::turn::damage::Tail;
-use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Kind, ObjectRef, Problem, Result, StreamId, TurnId, error};
 
 use super::lost::LostLines;
@@ -21,6 +20,12 @@ use crate::storage::{Journal, JournalFile, Line};
 pub struct Choice {
     /// Each turn, with the claim that forgets it.
     pub turns: BTreeMap<TurnId, (ForgottenTurn, Claim)>,
+    /// Those of them that a tombstone erases already.
+    pub already_forgotten: HashSet<TurnId>,
+    /// The side files among them, by thread and path.
+    pub side_files: HashSet<(String, String)>,
+    /// The tool outputs that the chosen lines point to.
+    pub outputs: Outputs,
     /// Pieces of damaged lines.
     pub fragments: BTreeSet<Digest>,
     /// Objects that hold the secret, and that no chosen turn mentions.
@@ -58,6 +63,8 @@ impl Choice {
 /// What one line turned out to be.
 enum Finding {
     Turn(ForgottenTurn, Box<Claim>),
+    AlreadyForgotten(TurnId),
+    SideFile(String, String),
     Outputs(Outputs),
     Fragment(Digest),
     Spared(&'static str),
@@ -71,8 +78,6 @@ pub struct Chooser<'c> {
     pub writer: &'c Writer,
     pub breadth: Breadth<'c>,
     pub choice: Choice,
-    /// The tool outputs that the chosen lines point to.
-    pub outputs: Outputs,
     /// The reason, if it must not quote what is chosen.
     reason: Option<&'c Reason>,
     /// Every journal and stray copy.
@@ -107,7 +112,6 @@ impl<'c> Chooser<'c> {
             writer,
             breadth: Breadth::Line,
             choice: Choice { problems, ..Choice::default() },
-            outputs: Outputs::default(),
             reason,
             files: [storage.journal_files(&snapshot.catalog), stray_copies].concat(),
             tails,
@@ -160,13 +164,14 @@ impl<'c> Chooser<'c> {
                 let names = (&self.writer.owner, self.writer.record_owner.as_str());
                 let claim = forget::claim_for(&turn, &file.stream, names, self.breadth);
                 findings.push(Finding::Turn(ForgottenTurn::of(&turn), Box::new(claim)));
-                if let Some(line) = SessionLine::of(turn.json())
-                    && let Some(session) = turn.thread().and_then(Session::from_thread)
-                {
-                    let mut outputs = Outputs::default();
-                    outputs.add_line(&session, line.text);
-                    findings.extend((!outputs.is_empty()).then_some(Finding::Outputs(outputs)));
+                if self.snapshot.tombstones().is_ok_and(|it| it.erases(&turn)) {
+                    findings.push(Finding::AlreadyForgotten(turn.id()));
                 }
+                if let Some((session, Kept::File { path, .. })) = Kept::of(turn.json()) {
+                    findings.push(Finding::SideFile(session.thread, path));
+                }
+                let outputs = Outputs::of_turn(turn.json());
+                findings.extend((!outputs.is_empty()).then_some(Finding::Outputs(outputs)));
                 let attempts = forget::earlier_attempts(line.bytes, &self.tails);
                 findings.extend(attempts.map(Finding::Fragment));
             }
@@ -197,7 +202,9 @@ impl<'c> Chooser<'c> {
                 let (_, known) = choice.turns.entry(shown.id).or_insert((shown, *claim));
                 known.revisions.extend(revision.filter(|it| !known.revisions.contains(it)));
             }
-            Finding::Outputs(outputs) => self.outputs.extend(outputs),
+            Finding::AlreadyForgotten(id) => drop(choice.already_forgotten.insert(id)),
+            Finding::SideFile(thread, path) => drop(choice.side_files.insert((thread, path))),
+            Finding::Outputs(outputs) => choice.outputs.extend(outputs),
             Finding::Fragment(digest) => drop(choice.fragments.insert(digest)),
             Finding::Spared(why) => *choice.spared.entry(why).or_default() += 1,
             Finding::Problem(problem) if choice.problems.contains(&problem) => {}
@@ -257,6 +264,9 @@ impl<'c> Chooser<'c> {
         claims.extend(choice.fragments.iter().map(|it| Claim { fragments: vec![*it], ..by_us() }));
         let credentials = choice.credentials.iter();
         claims.extend(credentials.map(|it| Claim { credentials: vec![*it], ..by_us() }));
+        let stays = |thread: &str| !choice.threads.contains(thread);
+        claims.extend(choice.outputs.claims(&self.writer.owner, stays));
+        choice.already_forgotten.retain(|id| choice.turns.contains_key(id));
         claims.retain(|claim| !tombstones.has_claimed(claim));
         Ok((choice, forget::in_bulk(claims)))
     }

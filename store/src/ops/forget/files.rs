@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use turnrecord_core::harness::{Kept, Session, SideFile};
 use turnrecord_core::lineage::FileTurn;
-use turnrecord_core::plan::files::copy_holds;
+use turnrecord_core::plan::files::{copy_holds, old_lines};
 use turnrecord_core::plan::forget::{Breadth, Chosen};
 use turnrecord_core::{Code, Digest, Result, set_aside};
 
@@ -23,7 +23,7 @@ pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
         let Some(session) = Session::from_thread(thread) else { continue };
         for turn in turns.iter().filter(|turn| !chooser.choice.turns.contains_key(&turn.id)) {
             let Kept::File { path, object, .. } = &turn.kept else { continue };
-            let mut goes = chooser.outputs.has(&session, path);
+            let mut goes = chooser.choice.outputs.has(&session, path);
             if turn.kept.side_file(&session) == Some(SideFile::EarlierCopy)
                 && let Some(lines) = lines.get(thread.as_str())
             {
@@ -38,6 +38,33 @@ pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
         }
     }
     chooser.choice.problems.extend(problems);
+    add(chooser, &chosen)
+}
+
+/// Adds those earlier copies of transcripts that are `wanted`, and have a line from `before` then.
+/// A copy's turn has the time of its file, which is later than that of any of its lines.
+pub fn choose_old_copies(
+    chooser: &mut Chooser<'_>,
+    before: Timestamp,
+    wanted: impl Fn(&str, &FileTurn) -> bool,
+) -> Result<()> {
+    let (snapshot, choice, mut chosen) = (chooser.snapshot, &mut chooser.choice, Vec::new());
+    for (thread, turns) in &snapshot.kept_files()?.turns {
+        let Some(session) = Session::from_thread(thread) else { continue };
+        for turn in turns.iter().filter(|turn| wanted(thread, turn)) {
+            snapshot.progress.check()?;
+            let object = turn.kept.earlier_copy(&session);
+            // One that has yet to arrive is left to the next expiry.
+            if let Some(object) = object.filter(|it| snapshot.store.storage.has_object(*it))
+                && let copy = snapshot.store.storage.get_object(object)
+                && let Some(copy) = set_aside(copy, object, &mut choice.problems)?
+            {
+                let mut old = old_lines(&copy, before).peekable();
+                chosen.extend(old.peek().map(|_| turn));
+                old.for_each(|line| choice.outputs.add_line(&session, line.text()));
+            }
+        }
+    }
     add(chooser, &chosen)
 }
 
@@ -61,6 +88,9 @@ pub fn expire(chooser: &mut Chooser<'_>, before: Timestamp) -> Result<()> {
                 || turn.kept.side_file(&session) == Some(SideFile::Description)
             {
                 chooser.choice.turns.remove(&turn.id);
+                if let Kept::File { path, .. } = &turn.kept {
+                    chooser.choice.side_files.remove(&(session.thread.clone(), path.clone()));
+                }
             }
         }
     }

@@ -80,8 +80,12 @@ pub fn choose(chooser: &mut Chooser<'_>, filters: &ForgetFilters) -> Result<()> 
     })?;
     chooser.choice.in_other_streams = lock(&shared).len();
     chooser.add_copies(&chooser.chosen(), &HashSet::new())?;
-    match before {
-        Some(before) if filters.stream.is_none() => files::expire(chooser, before),
-        _ => Ok(()),
+    let Some(before) = before else { return Ok(()) };
+    files::choose_old_copies(chooser, before, |thread, turn| {
+        is_in_stream(&turn.stream) && scope.threads.iter().all(|threads| threads.has(thread))
+    })?;
+    if filters.stream.is_none() {
+        files::expire(chooser, before)?;
     }
+    Ok(())
 }

@@ -2,7 +2,8 @@
 //!
 //! Another machine may capture a fork, or store a credential, before the tombstone reaches it. Most
 //! such turns are hidden as they are read. But a Codex line with no id is a copy only by its
-//! transcript's headers, and an object must be read to be judged. So compaction looks for those.
+//! transcript's headers, and an object must be read to be judged, as must an earlier copy of a
+//! transcript. So compaction looks for those.
 
 use turnrecord_core::harness::Session;
 use turnrecord_core::plan::erase::claim_against;
@@ -36,6 +37,33 @@ pub fn forget_latecomers(
     }
     claims.retain(|claim| !tombstones.has_claimed(claim));
     transaction.write_tombstones(&in_bulk(claims), None)
+}
+
+/// The claims against the earlier copies of transcripts that have an erased line.
+pub fn against_earlier_copies(
+    snapshot: &Snapshot<'_>,
+    writer: &Writer,
+    problems: &mut Vec<Problem>,
+) -> Result<Vec<Claim>> {
+    let (tombstones, mut reader) = (snapshot.tombstones()?, snapshot.turn_reader());
+    let mut claims = Vec::new();
+    if tombstones.is_empty() {
+        return Ok(claims);
+    }
+    for (thread, turns) in &snapshot.kept_files()?.turns {
+        let Some(session) = Session::from_thread(thread) else { continue };
+        for file in turns {
+            snapshot.progress.check()?;
+            if set_aside(snapshot.is_erased_copy(&session, file), thread, problems)? == Some(true)
+                && let turn = reader.turn_at(&file.stream, file.offset)?
+                && !tombstones.erases(&turn)
+            {
+                let names = (&writer.owner, writer.record_owner.as_str());
+                claims.push(claim_against(&turn, &file.stream, names));
+            }
+        }
+    }
+    Ok(claims)
 }
 
 /// The claims against the objects that hold a forgotten credential.

@@ -14,7 +14,7 @@ use crate::derived::cursors::Cursors;
 use crate::fs::{entries, folder_of};
 use crate::ops::capture::Captured;
 use crate::progress::Progress;
-use crate::sources::{TranscriptFile, discover};
+use crate::sources::{SideFileOnDisk, TranscriptFile, discover};
 use crate::store::Store;
 
 /// A shorter session id is in most files by chance, unless it stands in quotes.
@@ -29,6 +29,18 @@ struct HarnessFiles {
     beside_transcripts: Vec<(PathBuf, String)>,
     /// Files and folders that all sessions share, such as prompt history.
     shared: Vec<PathBuf>,
+    /// Those beside transcripts that capture takes.
+    side_files: Vec<SideFileOnDisk>,
+}
+
+/// Those of `side_files` that go with `choice`, whether or not they hold its text.
+fn chosen_among(side_files: Vec<SideFileOnDisk>, choice: &Choice) -> Vec<PathBuf> {
+    let is_chosen = |file: &SideFileOnDisk| {
+        let session = file.session();
+        choice.outputs.has(&session, &file.relative)
+            || choice.side_files.contains(&(session.thread, file.relative.clone()))
+    };
+    side_files.into_iter().filter(is_chosen).map(|file| file.path).collect()
 }
 
 /// One search of those files.
@@ -40,14 +52,16 @@ pub struct Leftovers<'l> {
 }
 
 impl Leftovers<'_> {
-    /// The files that hold `secret`.
-    pub fn of_secret(&mut self, secret: &Secret) -> Result<BTreeSet<PathBuf>> {
-        let HarnessFiles { transcripts, beside_transcripts, shared } = self.list()?;
+    /// The files that hold `secret`, or that `choice` has taken with a line that does.
+    pub fn of_secret(&mut self, secret: &Secret, choice: &Choice) -> Result<BTreeSet<PathBuf>> {
+        let HarnessFiles { transcripts, beside_transcripts, shared, side_files } = self.list()?;
         let mut files: Vec<_> = transcripts.into_iter().map(|(path, _)| path).collect();
         for path in beside_transcripts.into_iter().map(|(path, _)| path).chain(shared) {
             self.add_files(path, &mut files)?;
         }
-        self.holding(files, secret)
+        let mut found = self.holding(files, secret)?;
+        found.extend(chosen_among(side_files, choice));
+        Ok(found)
     }
 
     /// The transcripts that `choice` has lines of, and the other files that tell of those lines.
@@ -58,10 +72,12 @@ impl Leftovers<'_> {
         if sessions.is_empty() && choice.samples.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let HarnessFiles { transcripts, beside_transcripts, mut shared } = self.list()?;
+        let HarnessFiles { transcripts, beside_transcripts, mut shared, side_files } =
+            self.list()?;
         let is_chosen = |(_, thread): &(PathBuf, String)| threads.contains(thread);
         let mut found: BTreeSet<_> =
             transcripts.into_iter().filter(is_chosen).map(|it| it.0).collect();
+        found.extend(chosen_among(side_files, choice));
         let mut beside = Vec::new();
         for (path, _) in beside_transcripts.into_iter().filter(is_chosen) {
             self.add_files(path, &mut beside)?;
@@ -125,6 +141,7 @@ impl Leftovers<'_> {
         if let Some(found) = set_aside(found, "capture", self.problems)? {
             self.problems.extend(found.problems);
             self.add_transcripts(&found.files, &mut files)?;
+            files.side_files = found.side_files;
         }
         for root in &followed.folders {
             let (harness, home) = (harness::named(&root.source)?, folder_of(&root.path));

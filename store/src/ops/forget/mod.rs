@@ -36,7 +36,7 @@ use turnrecord_core::{Result, bail};
 use self::chooser::{Choice, Chooser};
 use self::followed::Followed;
 pub(crate) use self::followed::capture_first;
-pub(crate) use self::latecomers::forget_latecomers;
+pub(crate) use self::latecomers::{against_earlier_copies, forget_latecomers};
 use self::leftovers::Leftovers;
 pub use self::lost::LostLines;
 pub use self::report::{Forgotten, ForgottenTurn};
@@ -159,7 +159,7 @@ pub(crate) fn forget_knowing(
             if let Some(captured) = captured.as_ref().filter(|_| choice.credentials.is_empty()) {
                 leftovers.check_held_back(captured, secret)?;
             }
-            leftovers.of_secret(secret)?
+            leftovers.of_secret(secret, &choice)?
         }
         None => leftovers.of_turns(&choice)?,
     };
@@ -181,6 +181,7 @@ pub(crate) fn forget_knowing(
         && broken_seals.is_empty();
     Ok(Forgotten {
         turns,
+        already_forgotten: choice.already_forgotten.len(),
         threads: choice.threads.into_iter().collect(),
         objects: choice.objects.into_iter().collect(),
         damaged_lines: choice.fragments.len(),

@@ -30,6 +30,8 @@ impl ForgottenTurn {
 pub struct Forgotten {
     /// Every turn that was chosen, with the copies of its line.
     pub turns: Vec<ForgottenTurn>,
+    /// How many of those were forgotten before, and only await their erasure.
+    pub already_forgotten: usize,
     /// The threads that were forgotten whole, and stay out from now on.
     pub threads: Vec<String>,
     /// Matching objects that no turn mentions.

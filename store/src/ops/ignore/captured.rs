@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use turnrecord_core::harness::{Content, Session, Trail};
+use turnrecord_core::plan::files::lines_of_copy;
 use turnrecord_core::trust::ignore::{Findings, Ignore, Key, covering_rules};
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Json, Problem, Result, StreamId, set_aside};
@@ -114,6 +115,13 @@ fn mark_of(
             if first_folder.is_none() && !trail.folders.is_empty() {
                 first_folder = Content::of(&turn).working_folder().map(str::to_owned);
             }
+        }
+    }
+    for turn in snapshot.kept_files()?.turns.get(&session.thread).into_iter().flatten() {
+        let (storage, object) = (&snapshot.store.storage, turn.kept.earlier_copy(session));
+        if let Some(object) = object.filter(|it| !turn.is_hidden && storage.has_object(*it)) {
+            let copy = storage.get_object(object)?;
+            lines_of_copy(&copy).for_each(|(number, line)| trail.follow(harness, number, line));
         }
     }
     add_real_folders(&mut trail);

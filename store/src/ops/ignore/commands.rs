@@ -3,11 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use turnrecord_core::TurnId;
 use turnrecord_core::harness::Session;
 use turnrecord_core::trust::ignore::Ignore;
 
 use crate::fs::real_path;
 use crate::ops::sessions::SessionSummary;
+
+/// This many ids fit any system's command line.
+const IDS_IN_A_COMMAND: usize = 500;
+
+/// The arguments of the commands that forget the turns `ids`.
+pub fn forget_by_id(ids: &[TurnId]) -> impl Iterator<Item = Vec<String>> {
+    ids.chunks(IDS_IN_A_COMMAND).map(|ids| {
+        ["forget".to_owned()].into_iter().chain(ids.iter().map(TurnId::to_string)).collect()
+    })
+}
 
 /// The arguments of the commands that forget the `covered` ones of `sessions`, and no other.
 pub fn forget_commands(

@@ -7,6 +7,8 @@ mod captured;
 
 mod commands;
 
+mod side_files;
+
 use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
@@ -18,7 +20,7 @@ use super::capture::logs_matching;
 use super::sessions::{SessionOptions, SessionSummary, sessions};
 use crate::derived::screened::{JournalMarks, RulesOf, Screened};
 use crate::progress::Progress;
-use crate::snapshot::add_new_subjects;
+use crate::snapshot::{self, add_new_subjects};
 use crate::sources::discover_again;
 use crate::store::Store;
 
@@ -29,10 +31,13 @@ pub struct Ignored {
     pub rule: String,
     /// False if the file had it already.
     pub added: bool,
-    /// The transcripts and aw logs on this machine that it keeps out.
+    /// The transcripts, side files and aw logs on this machine that it keeps out.
     pub files: Vec<String>,
     /// The threads of the sessions that it covers, and that the record has already.
     pub captured: Vec<String>,
+    /// The side files of other sessions that it names and that the record has already, each by its
+    /// path from the folder of its transcript.
+    pub captured_files: Vec<String>,
     /// The arguments of each `turn-record` command that it takes to forget those.
     pub forget: Vec<Vec<String>>,
     /// What could not be looked at.
@@ -59,7 +64,8 @@ pub(crate) fn ignore(store: &Store, rule: &str, progress: &Progress) -> Result<I
     let found = discover_again(environment, &folders.roots, &ignore, &mut screened, progress)?;
     let logs = logs_matching(&logs, &ignore);
     let paths = found.ignored.iter().map(|file| &file.path).chain(logs.iter().map(|log| &log.0));
-    let files = paths.map(|path| path.display().to_string()).collect();
+    let beside = side_files::on_disk(&found, &ignore);
+    let files = paths.chain(&beside).map(|path| path.display().to_string()).collect();
 
     let journals = Journals::read(store, &ignore, &JournalMarks::none(&ignore), progress)?;
     let mut covered = journals.covered(&found, screened.marks(&ignore));
@@ -68,11 +74,19 @@ pub(crate) fn ignore(store: &Store, rule: &str, progress: &Progress) -> Result<I
     let shown = with_subagents(list.sessions);
     let threads: HashSet<_> = shown.iter().map(|session| &session.thread).collect();
     covered.retain(|thread| threads.contains(thread));
-    let forget = commands::forget_commands(&ignore, &shown, &covered);
+    let mut forget = commands::forget_commands(&ignore, &shown, &covered);
+    let kept = snapshot::read_without_index(store, progress, |snapshot| {
+        let others = shown.iter().filter(|session| !covered.contains(&session.thread));
+        side_files::in_record(snapshot, (&found, &ignore), others)
+    })?;
+    let (mut captured_files, ids): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
+    captured_files.dedup();
+    forget.extend(commands::forget_by_id(&ids));
 
     let mut problems = [folders.problems, found.problems, list.problems].concat();
     add_new_subjects(journals.problems, &mut problems);
-    Ok(Ignored { rule, added, files, captured: Vec::from_iter(covered), forget, problems })
+    let captured = Vec::from_iter(covered);
+    Ok(Ignored { rule, added, files, captured, captured_files, forget, problems })
 }
 
 fn with_subagents(mut pending: Vec<SessionSummary>) -> Vec<SessionSummary> {

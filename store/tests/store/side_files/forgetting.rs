@@ -120,3 +120,95 @@ fn an_output_that_arrives_with_a_forgotten_credential_is_not_found_and_is_erased
     assert_eq!(laptop.find("walrus"), [""; 0]);
     assert_gone(&desk, "walrus");
 }
+
+/// Two machines that trust each other, and both have the desk's `lines`.
+fn peers(lines: &str) -> (Machine, Machine) {
+    let (desk, laptop) = (Machine::new("desk"), Machine::new("laptop"));
+    desk.capture_text(lines);
+    laptop.add_note("here");
+    desk.trust(&laptop);
+    laptop.trust(&desk);
+    desk.sync(&laptop);
+    write(&laptop.transcript("s"), lines);
+    (desk, laptop)
+}
+
+#[test]
+fn what_a_peer_captured_before_a_line_was_forgotten_goes_with_that_line() {
+    for path in ["s.jsonl.superseded-1", "s/tool-results/b1.txt"] {
+        let lines = said("run it") + &pointer("b1.txt");
+        let (desk, laptop) = peers(&lines);
+        write(&beside(&laptop, path), lines.clone() + &said("walrus"));
+        write(&beside(&laptop, "s.jsonl.superseded-2"), said("run it"));
+        write(&beside(&laptop, "s/tool-results/b10.txt"), "heron");
+        assert_eq!(capture_files(&laptop), 3);
+        desk.forget_matching("preview");
+        desk.compact();
+        desk.try_sync(&laptop);
+        assert_eq!((desk.find("walrus"), laptop.find("walrus")), (vec![], vec![]));
+        laptop.compact();
+        laptop.sync(&desk);
+        for machine in [&desk, &laptop] {
+            machine.compact();
+            assert_eq!((machine.files_with("walrus"), machine.faults()), (vec![], vec![]));
+            assert_eq!(kept(machine), ["s s.jsonl.superseded-2", "s s/tool-results/b10.txt"]);
+        }
+        assert_settled(&laptop);
+    }
+}
+
+#[test]
+fn a_line_that_only_a_peer_has_takes_its_output_when_it_is_erased() {
+    let (desk, laptop) = peers(&said(KEY));
+    append(&laptop.transcript("s"), pointer("b1.txt").replace("preview", KEY));
+    write(&beside(&laptop, "s/tool-results/b1.txt"), "walrus");
+    laptop.capture();
+    desk.forget_matching(KEY);
+    desk.try_sync(&laptop);
+    laptop.compact();
+    assert_gone(&laptop, "walrus");
+}
+
+#[test]
+fn a_tombstone_that_does_not_erase_takes_no_earlier_copy() {
+    let (desk, laptop) = (Machine::new("desk"), Machine::new("laptop"));
+    write(&beside(&laptop, "s.jsonl.superseded-1"), said("run it") + &said("walrus"));
+    for machine in [&desk, &laptop] {
+        machine.capture_text(said("run it"));
+    }
+    desk.forget_matching("run it");
+    desk.try_sync(&laptop);
+    laptop.compact();
+    assert_eq!(laptop.files_with("walrus").len(), 1);
+}
+
+#[test]
+fn an_expiry_goes_by_the_lines_of_an_earlier_copy() {
+    let desk = with_output("walrus");
+    let later = said("still here").replace("2026-04", "2199-04");
+    write(&beside(&desk, "s.jsonl.superseded-1"), said("walrus") + &pointer("b1.txt"));
+    write(&beside(&desk, "s.jsonl.superseded-2"), &later);
+    desk.capture_text(&later);
+    let before = Some("2026-05-01".into());
+    forget(&desk, Selection::Filtered(ForgetFilters { before, ..Default::default() }));
+    assert_gone(&desk, "walrus");
+    assert_eq!(kept(&desk), ["s s.jsonl.superseded-2"]);
+}
+
+#[test]
+fn the_output_of_a_forgotten_line_is_listed_and_counted_once() {
+    for by_id in [false, true] {
+        let desk = with_output("walrus");
+        desk.capture();
+        let selection = match by_id {
+            true => Selection::Ids(vec![desk.id("desk~cc.s", 1).to_string()]),
+            false => Selection::Matching("preview".into()),
+        };
+        let first = desk.record.forget(&selection.into(), &progress()).unwrap();
+        assert_eq!((first.turns.len(), first.already_forgotten), (2, 0));
+        let output = beside(&desk, "s/tool-results/b1.txt").display().to_string();
+        assert!(first.source_files.contains(&output), "{:?}", first.source_files);
+        let second = desk.forget_matching("walrus");
+        assert_eq!((second.turns.len(), second.already_forgotten), (1, 1));
+    }
+}
