@@ -219,6 +219,8 @@ export interface Conversation {
   stream: string | null;
   /** The versions that differ from that one. */
   other_versions: string[];
+  /** Under the option `holding`, how that turn stands to the conversation. */
+  holding?: Holding;
   /** What had to be passed over. With any, the conversation may not be whole. */
   problems: Problem[];
 }
@@ -236,6 +238,11 @@ export interface ConversationOptions {
    * the model saw. One may be hundreds of megabytes.
    */
   wholeOutputs?: boolean;
+  /**
+   * The id of a turn. The version and the branch that hold it are read, even if they are not the
+   * current ones. With no thread, as a message may have, it is read alone.
+   */
+  holding?: string | null;
 }
 
 /** How much a record holds. */
@@ -334,6 +341,7 @@ export type EventKind =
   | "thinking"
   | "tool_call"
   | "summary"
+  | "failure"
   | "injected"
   | "instructions"
   | "usage"
@@ -411,6 +419,8 @@ export interface ForgetOptions {
 export interface Forgotten {
   /** Every turn that was chosen, with the copies of its line. */
   turns: ForgottenTurn[];
+  /** How many of those were forgotten before, and only await their erasure. */
+  already_forgotten: number;
   /** The threads that were forgotten whole, and stay out from now on. */
   threads: string[];
   /** Matching objects that no turn mentions. */
@@ -558,16 +568,31 @@ export interface Hit {
   status?: Status;
 }
 
+/** How the turn that was asked for stands to a conversation. */
+export interface Holding {
+  /** Its id, or that of its copy in the version that was read. */
+  id: string;
+  /** Whether it was undone. The events are then those of its branch, up to where that was left. */
+  is_undone: boolean;
+  /** Whether the current version lacks it, so that `stream` is another. */
+  is_in_other_version: boolean;
+}
+
 /** What a new rule matches. */
 export interface Ignored {
   /** The rule, as a line of the ignore file. */
   rule: string;
   /** False if the file had it already. */
   added: boolean;
-  /** The transcripts and aw logs on this machine that it keeps out. */
+  /** The transcripts, side files and aw logs on this machine that it keeps out. */
   files: string[];
   /** The threads of the sessions that it covers, and that the record has already. */
   captured: string[];
+  /**
+   * The side files of other sessions that it names and that the record has already, each by its
+   * path from the folder of its transcript.
+   */
+  captured_files: string[];
   /** The arguments of each `turn-record` command that it takes to forget those. */
   forget: string[][];
   /** What could not be looked at. */

@@ -124,6 +124,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (6, "721a57c1d529256f"),
             (7, "794a3e2d75bf86a8"),
             (8, "a558377f7d6fb224"),
+            (9, "0f485b9343f25304"),
         ],
     );
 }
@@ -146,7 +147,6 @@ fn every_other_cache_has_a_new_version_whenever_its_layout_changes() {
             (4, "8604168976db40a0"),
             (6, "cea5694306fdaa10"),
             (7, "bb67949c13e53fcf"),
-            (8, "a558377f7d6fb224"),
         ],
     );
     check::<Cursors>(

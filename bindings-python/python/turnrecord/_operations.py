@@ -339,6 +339,7 @@ class Operations(Calls):
         reveal: bool = False,
         instructions: bool = False,
         whole_outputs: bool = False,
+        holding: str | None = None,
         progress: Progress | None = None,
     ) -> types.Conversation:
         """A session or a thread of messages as a person reads it: prompts, replies, and each tool's
@@ -350,12 +351,16 @@ class Operations(Calls):
             instructions: Include the harness's standing instructions.
             whole_outputs: Give the whole of each output that the harness saved to a file, rather
                 than the preview that the model saw. One may be hundreds of megabytes.
+            holding: The id of a turn. The version and the branch that hold it are read, even if
+                they are not the current ones. With no thread, as a message may have, it is read
+                alone.
         """
         options = {
             "stream": stream,
             "reveal": reveal,
             "instructions": instructions,
             "whole_outputs": whole_outputs,
+            "holding": holding,
         }
         reply = self._json("conversation", progress, subject=thread, options=options)
         return cast("types.Conversation", reply)

@@ -195,9 +195,7 @@ class Compacted(TypedDict):
     """What failed, and what is forgotten here and stands in another owner's stream."""
 
 
-class Conversation(TypedDict):
-    """A session, or a thread of messages, as a person reads it."""
-
+class _Conversation(TypedDict):
     thread: str
     """Its thread."""
     source: str
@@ -240,6 +238,13 @@ class Conversation(TypedDict):
     """What had to be passed over. With any, the conversation may not be whole."""
 
 
+class Conversation(_Conversation, total=False):
+    """A session, or a thread of messages, as a person reads it."""
+
+    holding: Holding
+    """Under the option `holding`, how that turn stands to the conversation."""
+
+
 class ConversationOptions(TypedDict, total=False):
     """How to read a conversation."""
 
@@ -252,6 +257,9 @@ class ConversationOptions(TypedDict, total=False):
     whole_outputs: bool
     """Give the whole of each output that the harness saved to a file, rather than the preview that
     the model saw. One may be hundreds of megabytes."""
+    holding: str | None
+    """The id of a turn. The version and the branch that hold it are read, even if they are not the
+    current ones. With no thread, as a message may have, it is read alone."""
 
 
 class Counts(TypedDict):
@@ -362,6 +370,7 @@ EventKind = Literal[
     "thinking",
     "tool_call",
     "summary",
+    "failure",
     "injected",
     "instructions",
     "usage",
@@ -450,6 +459,8 @@ class Forgotten(TypedDict):
 
     turns: list[ForgottenTurn]
     """Every turn that was chosen, with the copies of its line."""
+    already_forgotten: int
+    """How many of those were forgotten before, and only await their erasure."""
     threads: list[str]
     """The threads that were forgotten whole, and stay out from now on."""
     objects: list[str]
@@ -610,6 +621,17 @@ class Hit(_Hit, total=False):
     """For signed mail, what its signature is worth."""
 
 
+class Holding(TypedDict):
+    """How the turn that was asked for stands to a conversation."""
+
+    id: str
+    """Its id, or that of its copy in the version that was read."""
+    is_undone: bool
+    """Whether it was undone. The events are then those of its branch, up to where that was left."""
+    is_in_other_version: bool
+    """Whether the current version lacks it, so that `stream` is another."""
+
+
 class Ignored(TypedDict):
     """What a new rule matches."""
 
@@ -618,9 +640,12 @@ class Ignored(TypedDict):
     added: bool
     """False if the file had it already."""
     files: list[str]
-    """The transcripts and aw logs on this machine that it keeps out."""
+    """The transcripts, side files and aw logs on this machine that it keeps out."""
     captured: list[str]
     """The threads of the sessions that it covers, and that the record has already."""
+    captured_files: list[str]
+    """The side files of other sessions that it names and that the record has already, each by its
+    path from the folder of its transcript."""
     forget: list[list[str]]
     """The arguments of each `turn-record` command that it takes to forget those."""
     problems: list[Problem]

@@ -83,6 +83,7 @@ fn write(
         reveal: args.reveal,
         instructions: roles.names("instructions"),
         whole_outputs: roles.admits_results(),
+        holding: None,
     };
     let mut report = Exported { output: args.output.clone(), ..Exported::default() };
     let path = args.output.as_deref().unwrap_or(Path::new("output"));

@@ -13,6 +13,8 @@ use crate::{Context, Exit, args};
 
 const TITLE_CHARS: usize = 96;
 const ONLY_IN_RECORD: &str = "  only in the record";
+/// A warm-up is the harness's greeting and the answer to it.
+const WARM_UP_TURNS: u64 = 2;
 /// A folder is not cut shorter than this.
 const NARROWEST_FOLDER: usize = 16;
 
@@ -35,7 +37,11 @@ pub fn list(args: &args::Sessions, context: &mut Context) -> Result<Exit> {
         (context.record.settings().environment().home().ok(), context.short_threads()?);
     context.console.page();
     context.report(&sessions, |sessions, console| {
-        for session in sessions {
+        // On a terminal they would crowd out the sessions that someone has worked in.
+        let folds = console.is_terminal() && !sessions.iter().all(is_warm_up);
+        let (folded, listed): (Vec<_>, Vec<_>) =
+            sessions.iter().partition(|session| folds && is_warm_up(session));
+        for session in listed {
             let folder = from_home(session.cwd.as_deref().unwrap_or("-"), home.as_deref());
             match console.width() {
                 Some(width) => print_to_fit(
@@ -49,6 +55,11 @@ pub fn list(args: &args::Sessions, context: &mut Context) -> Result<Exit> {
             if let Some(versions) = other_versions(&session.stream, &session.other_versions) {
                 console.wrapped("    ", &[(DIM, &versions)])?;
             }
+        }
+        if !folded.is_empty() {
+            let count = counted(folded.len(), "warm-up");
+            console
+                .wrapped("", &[(DIM, &format!("and {count} of subagents; --json lists all"))])?;
         }
         Ok(())
     })?;
@@ -86,8 +97,18 @@ fn prompts_of(session: &SessionSummary) -> String {
     }
 }
 
+/// Claude Code starts subagents that it gives no task, even for a session that it never saves.
+fn is_warm_up(session: &SessionSummary) -> bool {
+    session.is_subagent
+        && session.source == "cc"
+        && session.prompts == 0
+        && session.title.is_none()
+        && session.turns <= WARM_UP_TURNS
+}
+
 fn title_of(session: &SessionSummary) -> &str {
-    session.title.as_deref().unwrap_or("(no prompt)")
+    let none = if is_warm_up(session) { "(a subagent's warm-up)" } else { "(no prompt)" };
+    session.title.as_deref().unwrap_or(none)
 }
 
 fn print(session: &SessionSummary, folder: &str, console: &mut Console) -> Result<()> {

@@ -14,7 +14,7 @@ use crate::console::{
 };
 use crate::render::facts::with_subagents;
 use crate::render::handoff::handoff;
-use crate::render::selection::{self, Roles, is_in_turn};
+use crate::render::selection::{self, Roles};
 use crate::render::text::{self, Detail, Line, Overflow, Tone};
 use crate::{Context, Exit};
 
@@ -56,6 +56,7 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
         reveal: args.reveal,
         instructions: roles.names("instructions") || args.around.is_some(),
         whole_outputs: shows_tools(args, roles) || args.around.is_some(),
+        holding: args.around.clone(),
     };
     let load = |thread: &str| with_progress(|it| record.conversation(thread, &options, it));
     let Some(id) = &args.around else {
@@ -64,15 +65,24 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
     let found = with_progress(|progress| record.get(id, progress))?;
     warn_all(&found.problems);
     let turn = found.turn?;
-    let own_thread = turn.thread().ok_or_else(|| error!(NotFound, "{id} is in no thread"));
-    let mut conversation = load(args.thread.as_deref().map_or(own_thread.clone(), Ok)?)?;
-    let holds = |it: &&Conversation| it.events.iter().any(|entry| is_in_turn(entry, turn.id()));
+    let Some(own_thread) = turn.thread() else {
+        let alone = load("")?;
+        return match &args.thread {
+            Some(thread) => Err(error!(NotFound, "{id} is not in {thread}, but in no thread")),
+            None if alone.events.is_empty() => {
+                Err(error!(NotFound, "{id} is in no thread, and has no text"))
+            }
+            None => Ok((alone, Some(turn.id()))),
+        };
+    };
+    let mut conversation = load(args.thread.as_deref().unwrap_or(own_thread))?;
+    let id_in = |it: &Conversation| it.holding.as_ref().map_or(turn.id(), |holding| holding.id);
+    let holds = |it: &&Conversation| it.events.iter().any(|entry| entry.is_in_turn(id_in(it)));
     if let Some(holder) = with_subagents(&conversation).into_iter().find(holds) {
         let problems = conversation.problems.clone();
-        return Ok((Conversation { problems, ..holder.clone() }, Some(turn.id())));
+        return Ok((Conversation { problems, ..holder.clone() }, Some(id_in(holder))));
     }
     // The turn may be in a subagent, or in a transcript that continues the thread.
-    let own_thread = own_thread?;
     if own_thread != conversation.thread {
         let own = load(own_thread)?;
         if !with_subagents(&conversation).iter().any(|each| each.thread == own.thread) {
@@ -83,7 +93,7 @@ fn read(args: &Show, roles: &Roles, record: &Record) -> Result<(Conversation, Op
     }
     let nearest = nearest_in_time(&conversation, &turn, roles);
     warn(format_args!(
-        "{} is a copy, undone, in another version or bookkeeping, so what is nearest in time is marked",
+        "{} has no entry of its own here, so what is nearest in time is marked",
         short_id(turn.id())
     ));
     Ok((conversation, nearest))
@@ -112,7 +122,7 @@ fn print(
     print_lines(&text::gap(shown.start, "earlier"), console)?;
     let mut previous = None;
     for entry in &entries[shown.clone()] {
-        let is_marked = marked.is_some_and(|id| is_in_turn(entry, id));
+        let is_marked = marked.is_some_and(|id| entry.is_in_turn(id));
         let detail = Detail { tools: tools || is_marked, is_marked };
         print_lines(&text::entry(conversation, (previous, entry), detail, &names), console)?;
         previous = Some(entry);

@@ -11,7 +11,7 @@ use turnrecord_store::{Progress, ShortThreads};
 use super::cursor::{Anchor, Cursor, Form};
 use super::reply::{cut, length_within};
 use crate::console::short_id;
-use crate::render::selection::{Roles, is_in_turn};
+use crate::render::selection::Roles;
 use crate::render::text::{self, Detail, Line};
 
 const HEADER_LINE_BYTES: usize = 400;
@@ -78,7 +78,7 @@ impl Document {
 
     /// Where the first entry starts that holds some of the turn `id`.
     pub fn start_of(&self, conversation: &Conversation, id: TurnId) -> Option<usize> {
-        let entry = conversation.events.iter().find(|entry| is_in_turn(entry, id))?;
+        let entry = conversation.events.iter().find(|entry| entry.is_in_turn(id))?;
         let turn = digits_of(entry.id);
         self.entries.iter().find(|(anchor, _)| anchor.turn == turn).map(|(_, start)| *start)
     }

@@ -13,6 +13,8 @@ use turnrecord_core::conversation::{
 use crate::console::counted;
 
 const TITLE_CHARS: usize = 100;
+/// The model's provider runs these tools itself, so a transcript has no result for them.
+const RUN_BY_PROVIDER: [&str; 2] = ["web_search", "image_generation"];
 
 /// `conversation` and its subagents at any depth, each before those that it started.
 pub fn with_subagents(conversation: &Conversation) -> Vec<&Conversation> {
@@ -133,7 +135,7 @@ pub fn header(conversation: &Conversation) -> Vec<(&'static str, String)> {
         agent += &format!(", {}", conversation.models.join(", "));
     }
     let facts = [
-        ("Thread", Some(conversation.thread.clone())),
+        ("Thread", Some(conversation.thread.clone()).filter(|thread| !thread.is_empty())),
         ("Parent", conversation.parent.clone()),
         ("Fork of", conversation.forked_from.clone()),
         ("Project", project(conversation)),
@@ -151,9 +153,20 @@ pub fn notes(conversation: &Conversation) -> Vec<String> {
     if forgotten > 0 {
         notes.push(format!("Forgotten, and left out: {}.", counted(forgotten, "line")));
     }
-    if conversation.undone > 0 {
+    let holding = conversation.holding.as_ref();
+    if holding.is_some_and(|it| it.is_undone) {
+        notes.push(
+            "This turn was undone. Its branch is shown, not the one that went on.".to_owned(),
+        );
+    } else if conversation.undone > 0 {
         let prompts = counted(conversation.undone, "prompt");
         notes.push(format!("Undone, and left out: {prompts} and what followed."));
+    }
+    if let Some(stream) = &conversation.stream
+        && holding.is_some_and(|it| it.is_in_other_version)
+    {
+        let owner = stream.owner();
+        notes.push(format!("This turn is in {owner}'s version, and not in the current one."));
     }
     if let (Some(stream), others @ [_, ..]) =
         (&conversation.stream, &conversation.other_versions[..])
@@ -180,9 +193,24 @@ pub fn speaker(entry: &Entry) -> String {
         (EntryKind::Message, Some(from), None) => from.clone(),
         (EntryKind::ToolCall, ..) => "assistant".to_owned(),
         (EntryKind::Summary, ..) => "summary".to_owned(),
+        (EntryKind::Failure, ..) => "stopped".to_owned(),
         (EntryKind::Injected, ..) => format!("{} (injected)", entry.role),
         _ => entry.role.clone(),
     }
+}
+
+/// What there is to say of a call that did not simply run: it failed, or has no result, as when it
+/// was interrupted.
+pub fn outcome(call: &ToolCall) -> Option<&'static str> {
+    if call.is_error {
+        return Some("failed");
+    }
+    (call.output.is_none() && !RUN_BY_PROVIDER.contains(&call.name.as_str())).then_some("no result")
+}
+
+/// The [`outcome`] of `call` in brackets, to follow its line.
+pub fn outcome_suffix(call: &ToolCall) -> String {
+    outcome(call).map(|outcome| format!(" ({outcome})")).unwrap_or_default()
 }
 
 /// What a call was given beyond what its line and its diffs show, by the argument's name. Text

@@ -190,14 +190,18 @@ fn sections(conversation: &Conversation) -> Vec<Section> {
 
     let reply = entries.iter().rposition(|entry| entry.kind == EntryKind::Reply);
     let since_reply = &entries[reply.map_or(0, |position| position + 1)..];
-    let calls: Vec<_> = since_reply.iter().filter(|entry| entry.tool.is_some()).collect();
+    let calls: Vec<_> =
+        since_reply.iter().filter_map(|entry| Some((&entry.text, entry.tool.as_ref()?))).collect();
     let calls = calls[calls.len().saturating_sub(LAST_CALLS)..].iter().enumerate();
-    let calls = calls.map(|(position, entry)| Item {
-        text: indented("- ", &format!("{}{}", entry.text, outcome(entry))),
+    let calls = calls.map(|(position, (line, call))| Item {
+        text: indented("- ", &format!("{line}{}", facts::outcome_suffix(call))),
         rank: (false, position),
     });
     let is_unanswered = since_reply.iter().any(|entry| entry.kind == EntryKind::Prompt);
     let state = if is_unanswered { "Last state (before the last prompt)" } else { "Last state" };
+    // After an earlier failure, the work went on.
+    let is_step = |it: &&Entry| it.tool.is_some() || is_prompt(it) || it.kind == EntryKind::Failure;
+    let failure = since_reply.iter().rfind(is_step).filter(|it| it.kind == EntryKind::Failure);
     let summary = of_kind(EntryKind::Summary).next_back();
 
     let mut sections = vec![
@@ -208,6 +212,7 @@ fn sections(conversation: &Conversation) -> Vec<Section> {
         section("Earlier work, in summary", "summary", 2, Vec::from_iter(summary.map(whole))),
         section(state, "reply", 8, Vec::from_iter(reply.map(|at| whole(&entries[at])))),
         section("Last tool calls", "tool call", 2, calls.collect()),
+        section("It stopped with", "failure", 7, Vec::from_iter(failure.map(whole))),
     ];
     sections.retain(|section| !section.items.is_empty());
     sections
@@ -271,12 +276,4 @@ fn is_correction(prompt: &str) -> bool {
     let prompt = prompt.to_lowercase().replace('’', "'");
     let mut words = prompt.split(|c: char| !c.is_alphabetic() && c != '\'');
     words.any(|word| CORRECTING_WORDS.contains(&word))
-}
-
-fn outcome(entry: &Entry) -> &'static str {
-    match &entry.tool {
-        Some(call) if call.is_error => " (failed)",
-        Some(call) if call.output.is_none() => " (no result)",
-        _ => "",
-    }
 }

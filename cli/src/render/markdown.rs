@@ -47,7 +47,7 @@ fn add_entries(conversation: &Conversation, level: &str, blocks: &mut Vec<String
         previous_speaker = speaker;
         match (&entry.tool, entry.kind) {
             (Some(call), _) => add_call(entry, call, blocks),
-            (None, EntryKind::Injected | EntryKind::Instructions) => {
+            (None, EntryKind::Failure | EntryKind::Injected | EntryKind::Instructions) => {
                 blocks.push(fenced("text", &entry.text));
             }
             (None, _) => blocks.push(quoted(&entry.text)),
@@ -56,8 +56,7 @@ fn add_entries(conversation: &Conversation, level: &str, blocks: &mut Vec<String
 }
 
 fn add_call(entry: &Entry, call: &ToolCall, blocks: &mut Vec<String>) {
-    let failed = if call.is_error { " (failed)" } else { "" };
-    blocks.push(format!("**Tool:** {}{failed}", code(&entry.text)));
+    blocks.push(format!("**Tool:** {}{}", code(&entry.text), facts::outcome_suffix(call)));
     let arguments = facts::arguments(&entry.text, call).into_iter().map(|(name, value)| {
         if name.is_empty() { value.into_owned() } else { format!("{name}: {value}") }
     });

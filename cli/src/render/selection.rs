@@ -20,7 +20,7 @@ pub struct Roles {
 }
 
 impl Roles {
-    /// The roles in `flags`, or else prompts, replies, calls, summaries and messages.
+    /// The roles in `flags`, or else prompts, replies, calls, summaries, failures and messages.
     pub fn given(flags: &[String]) -> Result<Self> {
         let named = Choices::given(flags);
         if let Some(named) = &named {
@@ -42,10 +42,16 @@ impl Roles {
 
     /// A call is `tool_use` and, once it has a result, `tool_result` too.
     pub fn admits(&self, entry: &Entry) -> bool {
-        use EntryKind::{Command, Injected, Message, Prompt, Reply, Summary, ToolCall};
+        use EntryKind::{Command, Failure, Injected, Message, Prompt, Reply, Summary, ToolCall};
         match entry.kind {
-            Prompt | Command | Reply | ToolCall | Summary | Message if self.named.is_none() => true,
+            Prompt | Command | Reply | ToolCall | Summary | Failure | Message
+                if self.named.is_none() =>
+            {
+                true
+            }
             kind if self.named.is_none() => self.usual_extras.contains(&kind),
+            // It stands in the place of a reply.
+            Failure => [INJECTED, "system", "assistant"].iter().any(|role| self.names(role)),
             // `user` means what the person typed, though a harness may speak in their name.
             Injected => self.names(INJECTED) || (entry.role != "user" && self.names(&entry.role)),
             _ => {
@@ -74,19 +80,10 @@ impl Roles {
     /// Takes every other entry out of `conversation` and its subagents, except those of the turn
     /// `spared`.
     pub fn keep_in(&self, conversation: &mut Conversation, spared: Option<TurnId>) {
-        let is_spared = |entry: &Entry| spared.is_some_and(|id| is_in_turn(entry, id));
+        let is_spared = |entry: &Entry| spared.is_some_and(|id| entry.is_in_turn(id));
         conversation.events.retain(|entry| self.admits(entry) || is_spared(entry));
         conversation.subagents.iter_mut().for_each(|subagent| self.keep_in(subagent, spared));
     }
-}
-
-/// Whether `entry` or its result is some of the text of the turn `id`.
-pub fn is_in_turn(entry: &Entry, id: TurnId) -> bool {
-    (entry.id == id && entry.kind != EntryKind::Usage)
-        || entry
-            .tool
-            .as_ref()
-            .is_some_and(|call| [call.result_id, call.file_id].contains(&Some(id)))
 }
 
 /// Keeps only the entries at `positions`, and the subagents that they started.
@@ -111,7 +108,7 @@ pub fn last(entries: &[Entry], count: usize) -> Range<usize> {
 
 /// The positions of the entries of the turn `id`, with `reach` more on either side.
 pub fn around(entries: &[Entry], id: TurnId, reach: usize) -> Option<Range<usize>> {
-    let first = entries.iter().position(|entry| is_in_turn(entry, id))?;
-    let last = entries.iter().rposition(|entry| is_in_turn(entry, id))?;
+    let first = entries.iter().position(|entry| entry.is_in_turn(id))?;
+    let last = entries.iter().rposition(|entry| entry.is_in_turn(id))?;
     Some(first.saturating_sub(reach)..entries.len().min((last + 1).saturating_add(reach)))
 }

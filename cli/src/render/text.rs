@@ -138,7 +138,7 @@ pub fn entry(
             facts::started_by(entry, conversation).map(|it| subagent(it, conversation, names)),
         );
     } else {
-        let is_said = is_user || entry.kind == EntryKind::Reply;
+        let is_said = is_user || matches!(entry.kind, EntryKind::Reply | EntryKind::Failure);
         add_prose(&entry.text, if is_said { Tone::Plain } else { Tone::Quiet }, &mut out);
     }
     out
@@ -195,7 +195,7 @@ fn call_line(entry: &Entry, call: &ToolCall, has_details: bool, mark: &str) -> L
         &[
             (if call.is_error { Tone::Alert } else { Tone::Speaker }, "• "),
             (if has_details { Tone::Plain } else { Tone::Quiet }, &entry.text),
-            (Tone::Alert, if call.is_error { " (failed)" } else { "" }),
+            (Tone::Alert, &facts::outcome_suffix(call)),
             (Tone::Quiet, &id),
             (Tone::Alert, mark),
         ],

@@ -55,9 +55,27 @@ impl Tree {
 
     /// For each record, whether it was undone.
     pub fn undone(&self) -> Vec<bool> {
+        self.apart_from(self.records.iter().rposition(|(_, holds)| *holds != Holds::Other))
+    }
+
+    /// For each record, whether it is off the last branch that goes through the record `through`.
+    pub fn off_branch_of(&self, through: usize) -> Vec<bool> {
+        let (mut follows, mut end) = (vec![false; self.records.len()], through);
+        follows[through] = true;
+        for number in through + 1..self.records.len() {
+            follows[number] = self.parent(number).is_some_and(|parent| follows[parent]);
+            if follows[number] && self.records[number].1 != Holds::Other {
+                end = number;
+            }
+        }
+        self.apart_from(Some(end))
+    }
+
+    /// For each record, whether it is off the branch that has this `end`.
+    fn apart_from(&self, end: Option<usize>) -> Vec<bool> {
         let mut is_on_trunk = vec![false; self.records.len()];
         let mut answers = HashSet::new();
-        let mut next = self.records.iter().rposition(|(_, holds)| *holds != Holds::Other);
+        let mut next = end;
         let mut earliest = usize::MAX;
         while let Some(number) = next {
             is_on_trunk[number] = true;

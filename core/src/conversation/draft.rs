@@ -24,7 +24,10 @@ pub struct Draft {
     pub record: Option<usize>,
     /// For a prompt or usage, its mark. It stays only if that is counted.
     pub mark: Option<usize>,
+    /// Whether the user went back before its line, and on in another transcript.
     pub is_undone: bool,
+    /// How many drafts there were when a later line undid it.
+    pub undone_at: Option<usize>,
 }
 
 /// The line that is being read.
@@ -50,6 +53,7 @@ pub struct Drafts {
     record: Option<usize>,
     is_repeat: bool,
     is_queued: bool,
+    has_failure: bool,
 }
 
 impl Draft {
@@ -73,12 +77,14 @@ impl Drafts {
             record: None,
             is_repeat: false,
             is_queued: false,
+            has_failure: false,
         }
     }
 
     pub fn begin_line(&mut self, line: Line) {
         self.marks.begin_line(line.ts.unwrap_or_default().as_second());
         (self.record, self.is_repeat, self.is_queued) = (None, false, false);
+        self.has_failure = false;
     }
 
     pub fn add(&mut self, line: Line, event: Event<'_>) {
@@ -97,6 +103,11 @@ impl Drafts {
             Event::Placeholder(Role::User, text) => self.add_prompt(line, &text, mark),
             // What the harness queues, it writes again when the model is given it.
             _ if self.is_queued => {}
+            Event::Failure(text) => {
+                self.has_failure = true;
+                self.push(line, EntryKind::Failure, Role::System, &text);
+            }
+            Event::Reply(text) | Event::Injected(_, text) if self.repeats_failure(&text) => {}
             Event::Command(text) => self.push(line, EntryKind::Command, Role::User, &text),
             Event::Reply(text) => self.push(line, EntryKind::Reply, Role::Assistant, &text),
             Event::Thinking(text) => self.push(line, EntryKind::Thinking, Role::Thinking, &text),
@@ -126,6 +137,11 @@ impl Drafts {
         }
     }
 
+    fn repeats_failure(&self, text: &str) -> bool {
+        let last = self.drafts.last().filter(|_| self.has_failure);
+        last.is_some_and(|failure| failure.entry.text.trim() == (self.mask)(text.trim()))
+    }
+
     fn last(&mut self) -> &mut Draft {
         self.drafts.last_mut().expect("an entry has just been added")
     }
@@ -149,6 +165,7 @@ impl Drafts {
             record: self.record,
             mark: None,
             is_undone: line.is_undone,
+            undone_at: None,
         });
     }
 
@@ -164,11 +181,12 @@ impl Drafts {
     }
 
     fn undo(&mut self, mut count: u64) {
-        for draft in self.drafts.iter_mut().rev().filter(|draft| !draft.is_undone) {
+        let now = self.drafts.len();
+        for draft in self.drafts.iter_mut().rev().filter(|draft| draft.undone_at.is_none()) {
             if count == 0 {
                 break;
             }
-            draft.is_undone = true;
+            draft.undone_at = Some(now);
             count -= u64::from(draft.entry.kind == EntryKind::Prompt);
         }
     }
@@ -211,6 +229,7 @@ impl Drafts {
                 record: self.record,
                 mark: None,
                 is_undone: line.is_undone,
+                undone_at: None,
             });
             self.early_results.extend(id.map(|id| (id, self.drafts.len() - 1)));
             self.drafts.len() - 1

@@ -53,8 +53,22 @@ pub struct Conversation {
     pub stream: Option<StreamId>,
     /// The versions that differ from that one.
     pub other_versions: Vec<StreamId>,
+    /// Under the option `holding`, how that turn stands to the conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holding: Option<Holding>,
     /// What had to be passed over. With any, the conversation may not be whole.
     pub problems: Vec<Problem>,
+}
+
+/// How the turn that was asked for stands to a conversation.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Holding {
+    /// Its id, or that of its copy in the version that was read.
+    pub id: TurnId,
+    /// Whether it was undone. The events are then those of its branch, up to where that was left.
+    pub is_undone: bool,
+    /// Whether the current version lacks it, so that `stream` is another.
+    pub is_in_other_version: bool,
 }
 
 /// What an entry of a conversation is.
@@ -74,7 +88,9 @@ pub enum EntryKind {
     ToolCall,
     /// What stands for the conversation so far, after the harness has shortened it.
     Summary,
-    /// What the harness added, such as a reminder, a file or an error.
+    /// Why an answer broke off: an error, or the user's interruption.
+    Failure,
+    /// What the harness added, such as a reminder or a file.
     Injected,
     /// What the harness tells the model in every session.
     Instructions,
@@ -126,6 +142,12 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Whether it or its result is some of the text of the turn `id`.
+    pub fn is_in_turn(&self, id: TurnId) -> bool {
+        (self.id == id && self.kind != EntryKind::Usage)
+            || self.tool.iter().any(|call| [call.result_id, call.file_id].contains(&Some(id)))
+    }
+
     pub(super) fn new(
         (id, ts): (TurnId, Option<Timestamp>),
         kind: EntryKind,

@@ -35,6 +35,9 @@ pub enum Event<'r> {
     Prompt(Cow<'r, str>),
     /// What the user told the harness itself to do. The record also has it as injected text.
     Command(String),
+    /// Why an answer broke off: an error, or the user's interruption. If that is to be searched, the
+    /// record goes on to give it as other text.
+    Failure(Cow<'r, str>),
     /// The description that stands for an image or a document.
     Placeholder(Role<'r>, String),
     /// What the model said.

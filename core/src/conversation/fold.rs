@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::branches::Tree;
 use super::brief::{BRIEF_CHARS, excerpt};
 use super::draft::{Draft, Drafts, Line, Mask};
 use super::entry::{ChangedFile, Conversation, Entry, EntryKind};
@@ -23,6 +24,8 @@ pub enum Share {
     Inherited,
 }
 
+type Sought = Box<dyn Fn(&Entry) -> bool>;
+
 /// Builds one [`Conversation`], from lines that are given in order.
 pub struct Fold {
     conversation: Conversation,
@@ -32,6 +35,9 @@ pub struct Fold {
     inherited_title: BestTitle<String>,
     /// Those of the transcript that is being read.
     drafts: Drafts,
+    /// Picks out the entry whose branch is to be followed, even if it was undone.
+    sought: Option<Sought>,
+    follows_undone: bool,
 }
 
 impl Fold {
@@ -44,7 +50,44 @@ impl Fold {
             title: BestTitle::default(),
             inherited_title: BestTitle::default(),
             drafts: Drafts::new(mask, None),
+            sought: None,
+            follows_undone: false,
         }
+    }
+
+    /// If the entry that `is_sought` was undone, the conversation follows its branch instead.
+    pub fn seek(&mut self, is_sought: impl Fn(&Entry) -> bool + 'static) {
+        self.sought = Some(Box::new(is_sought));
+    }
+
+    /// Whether it has come to follow a branch that was undone.
+    pub fn follows_undone(&self) -> bool {
+        self.follows_undone
+    }
+
+    /// For each of one transcript's `drafts`, whether it is off the branch that is followed.
+    fn off_branch(&mut self, drafts: &[Draft], tree: &Tree) -> Vec<bool> {
+        if self.follows_undone {
+            return vec![true; drafts.len()];
+        }
+        let is_off = |draft: &Draft, records: &[bool]| draft.record.is_some_and(|it| records[it]);
+        let records = tree.undone();
+        let undone =
+            drafts.iter().map(|it| it.is_undone || it.undone_at.is_some() || is_off(it, &records));
+        let undone = Vec::from_iter(undone);
+        let Some(is_sought) = &self.sought else { return undone };
+        let matches = Vec::from_iter((0..drafts.len()).filter(|at| is_sought(&drafts[*at].entry)));
+        let Some(&first) = matches.first().filter(|_| matches.iter().all(|at| undone[*at])) else {
+            return undone;
+        };
+        self.follows_undone = true;
+        let sought = &drafts[first];
+        let records = sought.record.map_or(records, |record| tree.off_branch_of(record));
+        let end = sought.undone_at.unwrap_or(drafts.len());
+        let is_off = |(position, draft): (usize, &Draft)| {
+            position >= end || draft.undone_at.is_some_and(|at| at < end) || is_off(draft, &records)
+        };
+        drafts.iter().enumerate().map(is_off).collect()
     }
 
     /// Adds the transcript's line that `turn` holds. `decode` gives its events to its argument.
@@ -83,14 +126,14 @@ impl Fold {
     pub fn end_transcript(&mut self, thread: &str, is_inherited: bool) {
         let next = Drafts::new(self.mask, self.conversation.cwd.clone());
         let Drafts { drafts, tree, marks, .. } = std::mem::replace(&mut self.drafts, next);
-        let (undone, counted) = (tree.undone(), marks.count(thread));
+        let (undone, counted) = (self.off_branch(&drafts, &tree), marks.count(thread));
         let conversation = &mut self.conversation;
         for item in counted.iter().filter(|_| !is_inherited) {
             conversation.prompts += u64::from(item.tokens.is_none());
             conversation.usage += item.tokens.unwrap_or_default();
         }
-        let drafts = drafts.into_iter().filter(|draft| !draft.is_vacated());
-        for Draft { mut entry, record, mark, is_undone } in drafts {
+        let drafts = drafts.into_iter().zip(undone).filter(|(draft, _)| !draft.is_vacated());
+        for (Draft { mut entry, mark, .. }, is_undone) in drafts {
             if let Some(mark) = mark {
                 let Ok(at) = counted.binary_search_by_key(&mark, |item| item.mark) else {
                     continue;
@@ -98,7 +141,6 @@ impl Fold {
                 entry.key = Some(format!("{:016x}", counted[at].key.0));
                 entry.usage = counted[at].tokens;
             }
-            let is_undone = is_undone || record.is_some_and(|record| undone[record]);
             // What was undone has been paid for all the same.
             let stays = if entry.kind == EntryKind::Usage { !is_inherited } else { !is_undone };
             if stays {

@@ -50,7 +50,7 @@ mod sameness;
 
 pub use brief::{BRIEF_CHARS, excerpt};
 pub use draft::Mask;
-pub use entry::{ChangedFile, Conversation, Edit, Entry, EntryKind, ToolCall};
+pub use entry::{ChangedFile, Conversation, Edit, Entry, EntryKind, Holding, ToolCall};
 pub use event::{Change, Event, Events, Key, Link, MAX_NAME, Namer, Request};
 pub use fold::{Fold, Share};
 pub use lookups::{LOOKUP_TOOLS, Lookups, withhold_lookups};

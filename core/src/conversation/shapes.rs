@@ -8,7 +8,7 @@ use std::fmt::Write as _;
 
 use super::event::{Event, Events, Key};
 use super::role::Role;
-use crate::json::{View, unescape_if_json};
+use crate::json::{Document, View, unescape_if_json};
 
 /// How much of a part of unknown type is shown and indexed.
 const UNKNOWN_PART_CHARS: usize = 2000;
@@ -177,6 +177,45 @@ pub(crate) fn unescaped(value: View<'_>) -> Cow<'_, str> {
         unescape_if_json(text.to_mut(), 0);
     }
     text
+}
+
+/// The text of an output that was saved to a file. JSON and lines of JSON are laid out as by
+/// [`unescaped`].
+pub(crate) fn saved_text(output: &str) -> Cow<'_, str> {
+    let may_be_escaped =
+        |text: &str| text.trim_start().starts_with(['{', '[']) && text.contains('\\');
+    if !may_be_escaped(output) {
+        return output.into();
+    }
+    let mut text = String::with_capacity(output.len());
+    let Some(document) = Document::read(output, |_| true) else {
+        for line in output.lines() {
+            let start = text.len();
+            text.push_str(line);
+            if may_be_escaped(line) {
+                unescape_if_json(&mut text, start);
+            }
+            text.push('\n');
+        }
+        return text.into();
+    };
+    let Some(items) = document.view().items() else {
+        document.view().write_text(&mut text);
+        return text.into();
+    };
+    for item in items {
+        // An MCP tool's answer is a list of texts, each of which may itself be JSON.
+        let mut members = 0;
+        item.each_member(|_, _| members += 1);
+        let is_text = members == 2 && item.get("type").is("text");
+        let start = text.len();
+        plain_text(item).filter(|_| is_text).unwrap_or(item).write_text(&mut text);
+        if is_text && may_be_escaped(&text[start..]) {
+            unescape_if_json(&mut text, start);
+        }
+        text.push('\n');
+    }
+    text.into()
 }
 
 /// Adds to `out` what [`unescaped`] gives.

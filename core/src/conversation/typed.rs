@@ -24,7 +24,9 @@ const TAGS: [&str; 14] = [
 ];
 
 /// How the texts start that are a harness's from end to end.
-const NOTICES: [&str; 4] = ["Caveat:", "# AGENTS.md", "[Request interrupted", "</image>"];
+const NOTICES: [&str; 4] = ["Caveat:", "# AGENTS.md", INTERRUPTED, "</image>"];
+
+const INTERRUPTED: &str = "[Request interrupted";
 
 const SUMMARY: &str = "This session is being continued";
 
@@ -41,6 +43,9 @@ impl<'r> Events<'_, 'r> {
         if typed.trim().is_empty() {
             if let Some(command) = command_in(&text) {
                 self.add(Event::Command(command));
+            }
+            if text.trim_start().starts_with(INTERRUPTED) {
+                self.add(Event::Failure(text.clone()));
             }
             return self.add(Event::Injected(Role::User, text));
         }

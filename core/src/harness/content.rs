@@ -7,6 +7,7 @@ use super::files::Kept;
 use super::trail::Trail;
 use super::{Harness, by_source};
 use crate::Json;
+use crate::conversation::shapes::saved_text;
 use crate::conversation::{Event, Events, Namer, Part, PartKind, Parts, Role};
 use crate::json::{Document, View, WholeObjects};
 use crate::turn::line::{RawLine, SessionLine};
@@ -85,7 +86,7 @@ impl<'t> Content<'t> {
         match self.origin {
             Origin::Message(turn) => parts.add_message(turn),
             Origin::Title(title) => parts.add_event(Event::Title(title.into(), Namer::User)),
-            Origin::Output(text) => parts.add(Role::ToolResult, PartKind::Output, text),
+            Origin::Output(text) => parts.add(Role::ToolResult, PartKind::Output, saved_text(text)),
             Origin::Line(..) | Origin::DamagedLine(..) => {}
         }
         self.events(&mut |event| {

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use turnrecord_core::conversation::{Conversation, Fold, Mask};
-use turnrecord_core::harness::{Content, Session, Stretch};
-use turnrecord_core::lineage::Located;
-use turnrecord_core::{Error, Kind, Problem, Result, credentials, error, set_aside};
+use turnrecord_core::conversation::{Conversation, Entry, Fold, Holding, Mask};
+use turnrecord_core::harness::{Content, Kept, Session, Stretch};
+use turnrecord_core::lineage::{Located, Version, Versions};
+use turnrecord_core::{Error, Kind, Problem, Result, Turn, TurnId, credentials, error, set_aside};
 
 use super::saved_outputs;
 use crate::progress::Progress;
@@ -27,6 +27,9 @@ pub struct ConversationOptions {
     /// Give the whole of each output that the harness saved to a file, rather than the preview that
     /// the model saw. One may be hundreds of megabytes.
     pub whole_outputs: bool,
+    /// The id of a turn. The version and the branch that hold it are read, even if they are not the
+    /// current ones. With no thread, as a message may have, it is read alone.
+    pub holding: Option<String>,
 }
 
 pub fn conversation(
@@ -36,7 +39,15 @@ pub fn conversation(
     progress: &Progress,
 ) -> Result<Conversation> {
     snapshot::read(store, progress, |snapshot| {
-        let mut conversation = read(snapshot, &snapshot.resolve_thread(name)?, options)?;
+        let held = options.holding.as_deref().map(|id| visible_turn(snapshot, id)).transpose()?;
+        if let Some(message) = held.as_ref().filter(|turn| turn.thread().is_none()) {
+            let mut fold = Fold::new("", mask_for(options), false);
+            fold.add_message(message);
+            let problems = snapshot.general_problems()?;
+            return Ok(Conversation { problems, ..fold.finish(Vec::new()) });
+        }
+        let thread = snapshot.resolve_thread(name)?;
+        let mut conversation = read_holding(snapshot, &thread, options, &|_| true, held.as_ref())?;
         add_new(snapshot.general_problems()?, &mut conversation.problems);
         if conversation.source.is_empty() && conversation.subagents.is_empty() {
             let unknown = match conversation.forgotten {
@@ -55,6 +66,18 @@ pub fn conversation(
     })
 }
 
+fn visible_turn(snapshot: &Snapshot<'_>, id: &str) -> Result<Turn<'static>> {
+    match snapshot.find_turn(id, &mut Vec::new())? {
+        Some(turn) if snapshot.hides(&turn)? => Err(error!(Forgotten, "turn {id} is tombstoned")),
+        Some(turn) => Ok(turn),
+        None => Err(error!(NotFound, "no turn {id}")),
+    }
+}
+
+fn mask_for(options: &ConversationOptions) -> Mask {
+    if options.reveal { |text| Cow::Borrowed(text) } else { credentials::mask }
+}
+
 /// The conversation that `thread` is part of. With no visible turn, it has no `source`.
 pub fn read(
     snapshot: &Snapshot<'_>,
@@ -71,13 +94,27 @@ pub fn read_admitted(
     options: &ConversationOptions,
     admits: &dyn Fn(&str) -> bool,
 ) -> Result<Conversation> {
+    read_holding(snapshot, thread, options, admits, None)
+}
+
+/// As [`read_admitted`], in the version and on the branch that have the turn `held`.
+fn read_holding(
+    snapshot: &Snapshot<'_>,
+    thread: &str,
+    options: &ConversationOptions,
+    admits: &dyn Fn(&str) -> bool,
+    held: Option<&Turn<'_>>,
+) -> Result<Conversation> {
     let families = snapshot.families()?;
     let thread = families.conversation_of(thread);
-    let mask: Mask = if options.reveal { |text| Cow::Borrowed(text) } else { credentials::mask };
+    let mask = mask_for(options);
+    let holding =
+        held.map(|turn| Holding { id: turn.id(), is_undone: false, is_in_other_version: false });
     let mut reading = Reading {
         snapshot,
         fold: Fold::new(thread, mask, options.instructions),
-        facts: Conversation::default(),
+        facts: Conversation { holding, ..Conversation::default() },
+        held,
     };
     for stretch in families.history(thread) {
         // A base that the record lacks is reported.
@@ -97,7 +134,7 @@ pub fn read_admitted(
     let (mut subagents, mut problems) = (Vec::new(), facts.problems);
     let of_subagents = ConversationOptions { stream: None, ..options.clone() };
     for subagent in families.subagents(thread).iter().filter(|it| admits(it)) {
-        let subagent = read_admitted(snapshot, subagent, &of_subagents, admits)?;
+        let subagent = read_holding(snapshot, subagent, &of_subagents, admits, held)?;
         add_new(subagent.problems.clone(), &mut problems);
         subagents.extend((!subagent.source.is_empty()).then_some(subagent));
     }
@@ -107,6 +144,7 @@ pub fn read_admitted(
         forgotten: facts.forgotten,
         stream: facts.stream,
         other_versions: facts.other_versions,
+        holding: facts.holding.map(|it| Holding { is_undone: fold.follows_undone(), ..it }),
         problems,
         ..fold.finish(subagents)
     };
@@ -129,6 +167,42 @@ struct Reading<'r> {
     fold: Fold,
     /// What is known of the conversation beyond its lines.
     facts: Conversation,
+    /// The turn whose version and branch are to be read.
+    held: Option<&'r Turn<'r>>,
+}
+
+/// The version to read for the turn that is `holding`'s: the one `selected`, or else the current
+/// one if that has the same line, or else its own. `holding` learns how it stands to that.
+fn version_holding<'v>(
+    versions: &'v Versions,
+    selected: Option<&'v Version>,
+    holding: &mut Holding,
+) -> &'v Version {
+    let preferred = selected.unwrap_or(versions.current());
+    let line_in = |version: &'v Version| {
+        version.visible_lines().find(|line| line.id == holding.id).map(|line| (version, line))
+    };
+    let Some((own, line)) = versions.all().iter().find_map(line_in) else { return preferred };
+    if let Some(copy) = preferred.line(line.number()).filter(|copy| copy.line == line.line) {
+        holding.id = copy.id;
+        return preferred;
+    }
+    holding.is_in_other_version = selected.is_none();
+    selected.unwrap_or(own)
+}
+
+/// Tells the entries that give the text of `turn`, which in this version has `id`.
+fn entries_of(turn: &Turn<'_>, id: TurnId) -> impl Fn(&Entry) -> bool + 'static {
+    let kept = Kept::of(turn.json());
+    move |entry| {
+        let output = entry.tool.as_ref().and_then(|call| call.output.as_deref());
+        match (&kept, output) {
+            (Some((session, Kept::File { path, .. })), Some(output)) => {
+                session.harness.preview_in(output).is_some_and(|preview| preview.path == path)
+            }
+            _ => entry.is_in_turn(id),
+        }
+    }
 }
 
 impl Reading<'_> {
@@ -156,8 +230,12 @@ impl Reading<'_> {
         };
         let is_its_own = |name: &&str| name.parse().is_ok_and(|it| versions.named(&it).is_some());
         let selected = wanted.filter(is_its_own);
-        let version = select_version(&versions, stretch.thread, selected)?;
-        if selected.is_some() {
+        let mut version = select_version(&versions, stretch.thread, selected)?;
+        if let (Some(turn), Some(holding)) = (self.held, &mut facts.holding) {
+            version = version_holding(&versions, selected.map(|_| version), holding);
+            self.fold.seek(entries_of(turn, holding.id));
+        }
+        if selected.is_some() || !std::ptr::eq(version, versions.current()) {
             add_new(version.problems.clone(), &mut facts.problems);
         } else {
             let lost =

@@ -41,7 +41,7 @@ pub fn call(entry: &Entry, call: &ToolCall, anchor: &str) -> Markup {
                 span.name { (one_line(name)) } " "
                 span.subject { (one_line(subject)) }
                 @if let Some((_, counts)) = &counted { " " (counts) }
-                @if call.is_error { " " span.badge { "failed" } }
+                @if let Some(outcome) = facts::outcome(call) { " " span.badge { (outcome) } }
             }
             .inside id={ (anchor) "-inside" } {
                 @if !arguments.is_empty() {

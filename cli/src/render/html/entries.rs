@@ -88,7 +88,7 @@ impl<'c> Writer<'c> {
         let model = entries.iter().find_map(|entry| entry.model.as_deref());
         // A call that started a subagent stays out of runs, so that the subagent is in view.
         let is_step = |entry: &Entry| {
-            !matches!(entry.kind, EntryKind::Reply | EntryKind::Summary)
+            !matches!(entry.kind, EntryKind::Reply | EntryKind::Summary | EntryKind::Failure)
                 && facts::started_by(entry, conversation).is_none()
         };
         html! {
@@ -127,6 +127,7 @@ impl<'c> Writer<'c> {
             EntryKind::Reply => return html! { .prose id=(anchor) { (prose(&entry.text)) } },
             EntryKind::Thinking => ("Thinking".to_owned(), true),
             EntryKind::Summary => ("Summary of the conversation so far".to_owned(), true),
+            EntryKind::Failure => ("Stopped".to_owned(), false),
             _ => (facts::speaker(entry), false),
         };
         let start = entry.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();

@@ -126,6 +126,9 @@ fn link_of(record: View<'_>, message: View<'_>) -> Option<Link> {
 }
 
 fn add_answer<'r>(record: View<'r>, message: View<'r>, events: &mut Events<'_, 'r>) {
+    if record.get("isApiErrorMessage").is_true() {
+        events.add(Event::Failure(flatten(message.get("content"))));
+    }
     // Claude Code itself answers with errors and the like, under this name.
     if message.get("model").is("<synthetic>") {
         return events.add_content(Voice::Model, message.get("content"));

@@ -119,6 +119,10 @@ fn add_notice<'r>(notice: View<'r>, events: &mut Events<'_, 'r>) {
     match notice.get("type").as_str().as_deref() {
         Some("task_started" | "turn_started") => add_turn(notice, events),
         Some("thread_rolled_back") => events.add(Event::Undo(notice.get("num_turns").as_count())),
+        Some("error") => events.add_text(notice.get("message"), Event::Failure),
+        Some("turn_aborted") => events.add_name(notice.get("reason"), |reason| {
+            Event::Failure(format!("Turn aborted: {reason}").into())
+        }),
         Some("thread_name_updated") => {
             events.add_text(notice.get("thread_name"), |name| Event::Title(name, Namer::User));
         }

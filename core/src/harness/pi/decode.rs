@@ -89,6 +89,7 @@ fn add_message<'r>(message: View<'r>, copies: Key, events: &mut Events<'_, 'r>) 
             add_system_prompt(message, events);
         }
     }
+    events.add_text(message.get("errorMessage"), Event::Failure);
     events.add_text(message.get("errorMessage"), |text| Event::Injected(Role::System, text));
 }
 

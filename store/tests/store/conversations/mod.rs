@@ -108,7 +108,9 @@ impl Machine {
     /// The text of each entry of `thread`, but for usage and what was injected.
     fn said_in(&self, thread: &str) -> Vec<String> {
         let mut events = self.conversation(thread).events;
-        events.retain(|entry| !matches!(entry.kind, EntryKind::Usage | EntryKind::Injected));
+        events.retain(|entry| {
+            !matches!(entry.kind, EntryKind::Usage | EntryKind::Injected | EntryKind::Failure)
+        });
         events.into_iter().map(|entry| entry.text).collect()
     }
 

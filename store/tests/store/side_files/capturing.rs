@@ -181,3 +181,19 @@ fn cowork_transcripts_are_found_and_its_settings_are_not() {
     assert_eq!(desk.streams(), ["desk~cc.linux", "desk~cc.mac"]);
     assert_eq!(desk.files_with("private"), [] as [PathBuf; 0]);
 }
+
+#[test]
+fn a_word_after_an_escape_in_an_output_of_json_is_found() {
+    let inner = json!({"log": "first\nwalrus"}).to_string();
+    for output in [
+        format!("{:#}", json!([{"type": "text", "text": "first\nwalrus"}])),
+        json!([{"type": "text", "text": inner}]).to_string(),
+        format!("{:#}\n", json!({"rows": ["first\twalrus"]})),
+        format!("{inner}\n{inner}\n"),
+        r"[build] C:\new\walrus".to_owned(),
+    ] {
+        let desk = with_output(&output);
+        desk.capture();
+        assert_eq!(desk.find("walrus").len(), 1, "{output}");
+    }
+}
