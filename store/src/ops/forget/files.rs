@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use turnrecord_core::harness::{Kept, Session, SideFile};
 use turnrecord_core::lineage::FileTurn;
-use turnrecord_core::plan::files::{copy_holds, old_lines};
+use turnrecord_core::plan::files::{copy_holds, lines_of_copy, old_lines};
 use turnrecord_core::plan::forget::{Breadth, Chosen};
+use turnrecord_core::trust::Secret;
+use turnrecord_core::turn::line::RawLine;
 use turnrecord_core::{Code, Digest, Result, set_aside};
 
 use super::chooser::Chooser;
@@ -39,6 +41,24 @@ pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
     }
     chooser.choice.problems.extend(problems);
     add(chooser, &chosen)
+}
+
+/// Notes the outputs of the lines that hold `secret` in the chosen earlier copies of transcripts.
+/// Such a line may be nowhere else.
+pub fn note_outputs_in_copies(chooser: &mut Chooser<'_>, secret: &Secret) -> Result<()> {
+    let (snapshot, choice) = (chooser.snapshot, &mut chooser.choice);
+    for (thread, turns) in &snapshot.kept_files()?.turns {
+        let Some(session) = Session::from_thread(thread) else { continue };
+        let chosen = turns.iter().filter(|turn| choice.turns.contains_key(&turn.id));
+        for object in chosen.filter_map(|turn| turn.kept.earlier_copy(&session)) {
+            // A damaged object is forgotten all the same.
+            let copy = snapshot.store.storage.get_object(object).unwrap_or_default();
+            for (_, line) in lines_of_copy(&copy).filter(|(_, line)| secret.is_in(line)) {
+                choice.outputs.add_line(&session, RawLine::new(line).text());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Adds those earlier copies of transcripts that are `wanted`, and have a line from `before` then.

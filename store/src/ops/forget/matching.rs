@@ -8,6 +8,7 @@ use turnrecord_core::trust::{Claim, Secret, says};
 use turnrecord_core::{ObjectRef, Problem, Result, error, set_aside};
 
 use super::chooser::Chooser;
+use super::files::note_outputs_in_copies;
 use super::scanning::file_holds;
 use crate::fs::is_draft;
 use crate::parallel::parallel_map;
@@ -36,6 +37,7 @@ pub fn choose<'c>(chooser: &mut Chooser<'c>, secret: &'c Secret) -> Result<()> {
         tainted.remove(&ObjectRef(*object));
     }
     choice.objects.extend(tainted);
+    note_outputs_in_copies(chooser, secret)?;
     // Damage may have hit the text in one copy of a turn, and left its id.
     chooser.add_copies(&chooser.chosen(), &HashSet::new())
 }

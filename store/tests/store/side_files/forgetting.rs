@@ -164,6 +164,7 @@ fn a_line_that_only_a_peer_has_takes_its_output_when_it_is_erased() {
     write(&beside(&laptop, "s/tool-results/b1.txt"), "walrus");
     laptop.capture();
     desk.forget_matching(KEY);
+    desk.compact();
     desk.try_sync(&laptop);
     laptop.compact();
     assert_gone(&laptop, "walrus");
@@ -211,4 +212,18 @@ fn the_output_of_a_forgotten_line_is_listed_and_counted_once() {
         let second = desk.forget_matching("walrus");
         assert_eq!((second.turns.len(), second.already_forgotten), (1, 1));
     }
+}
+
+#[test]
+fn a_matching_line_that_only_an_earlier_copy_has_takes_its_output() {
+    let desk = with_output("walrus");
+    write(
+        &beside(&desk, "s.jsonl.superseded-1"),
+        pointer("b1.txt") + &pointer("b2.txt").replace("preview", "other"),
+    );
+    write(&beside(&desk, "s/tool-results/b2.txt"), "heron");
+    desk.capture_text(said("run it"));
+    desk.forget_matching("preview");
+    assert_gone(&desk, "walrus");
+    assert_eq!(kept(&desk), ["s s/tool-results/b2.txt"]);
 }
