@@ -183,6 +183,24 @@ def test_a_rule_that_matches_nothing(well):
     assert item["kind"] == "ignore" and "/work/shoop" in item["problem"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "kind", "remedy"),
+    [
+        ("ignore", '"bad\n', "ignore", "edit that file, then"),
+        (
+            "config.json",
+            '{"capture_roots":[{"source":"cc","path":"~/gone"}]}',
+            "config",
+            "correct that, then",
+        ),
+    ],
+)
+def test_a_fault_in_the_users_files_is_not_left_to_repair(well, name, text, kind, remedy):
+    (well.root / name).write_text(text)
+    [item] = [item for item in attention(well) if str(well.root / name) in item["problem"]]
+    assert (item["kind"], item["remedy"], item["command"]) == (kind, remedy, "turn-record capture")
+
+
 def test_damage(well):
     well.write(".claude/projects/p/s.jsonl", said("three"), "a")
     well.run("capture")

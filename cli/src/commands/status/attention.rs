@@ -135,11 +135,16 @@ fn about_agent(Agent { harness, server, .. }: &Agent, list: &mut List) -> Result
 fn about_damage(status: &CaptureStatus, list: &mut List) -> Result<()> {
     for problem in &status.problems {
         let message = problem.message.clone();
-        match problem.code {
-            Code::InvalidConfig | Code::InvalidName | Code::LaterFormat => {
-                list.add("config", message, "correct that, then", list.our(&["capture"])?)
-            }
-            _ => list.add("damage", message, "mend it", list.our(&["verify", "--repair"])?),
+        // A repair changes none of the files that a person or another program writes.
+        let is_of_settings = problem.subject == "owner"
+            || (problem.subject.starts_with('/') && problem.subject.ends_with(".json"))
+            || matches!(problem.code, Code::InvalidConfig | Code::InvalidName | Code::LaterFormat);
+        if problem.subject == "ignore" {
+            list.add("ignore", message, "edit that file, then", list.our(&["capture"])?);
+        } else if is_of_settings {
+            list.add("config", message, "correct that, then", list.our(&["capture"])?);
+        } else {
+            list.add("damage", message, "mend it", list.our(&["verify", "--repair"])?);
         }
     }
     Ok(())
