@@ -54,7 +54,7 @@ def test_output_fits_the_terminal(talk, words):
 
 
 def test_help_groups_the_commands(desk):
-    assert re.search(r"^Find and read:\n  sessions .*\n  recall ", desk.run("--help").stdout, re.M)
+    assert re.search(r"^Find and read:\n  find .*\n  sessions ", desk.run("--help").stdout, re.M)
     assert "Find and read:" in desk.run(code=2).stderr
 
 

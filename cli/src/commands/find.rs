@@ -6,6 +6,7 @@ use anstyle::Style;
 use turnrecord_core::Result;
 use turnrecord_core::harness::Session;
 use turnrecord_core::keys::Status;
+use turnrecord_core::search::Question;
 use turnrecord_store::{Choices, FindOptions, Found, FoundHit, FoundSession, ShortThreads};
 
 use super::sessions::{end_of, from_home};
@@ -25,12 +26,15 @@ pub fn run(args: &args::Find, context: &mut Context) -> Result<Exit> {
         reveal: args.reveal,
         ..options_of(&args.filters)
     };
-    let found = ask(&args.question.join(" "), &options, context)?;
+    let question = args.question.join(" ");
+    let found = ask(&question, &options, context)?;
     if context.json {
         return context.console.json(&found).map(|()| Exit::Success);
     }
     if found.total == 0 {
-        return Ok(context.found_nothing("nothing in the record fits that"));
+        let is_strict = Question::parse(&question)?.is_strict();
+        let why = if is_strict { "; quotes, AND, OR and NOT are strict" } else { "" };
+        return Ok(context.found_nothing(&format!("nothing in the record fits that{why}")));
     }
     print(&found, context).map(|()| Exit::Success)
 }
@@ -77,6 +81,11 @@ pub fn print(found: &Found, context: &mut Context) -> Result<()> {
     let (names, home) =
         (context.short_threads()?, context.record.settings().environment().home().ok());
     let console = &mut context.console;
+    if !found.respelt.is_empty() {
+        let lead = "not in the record, so words like them were taken: ";
+        console.wrapped("", &[(DIM, lead), (PLAIN, &found.respelt.join(", "))])?;
+        console.line("")?;
+    }
     for session in &found.sessions {
         let name = name_of(session, &names);
         let title = session.title.as_deref().unwrap_or("(no prompt)");
@@ -137,7 +146,7 @@ fn print_next_steps(
         console.command(lead, &shell_command([&["turn-record"], words].concat())?)
     };
     let Some(thread) = &best.thread else {
-        return suggest("read it:    ", &["recall", "--show", &name]);
+        return suggest("read it:    ", &["show", "--around", &name]);
     };
     // Anyone can name a thread of mail, and it must not pass for an option.
     let dashes = if name.starts_with('-') { &["--"][..] } else { &[] };

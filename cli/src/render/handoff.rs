@@ -7,8 +7,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use turnrecord_core::conversation::{BRIEF_CHARS, Conversation, Entry, EntryKind};
-use turnrecord_core::search::excerpt;
+use turnrecord_core::conversation::{BRIEF_CHARS, Conversation, Entry, EntryKind, excerpt};
 use turnrecord_core::{Result, bail};
 
 use super::estimate::{PER_TOKEN, cost, shares, shortened};

@@ -5,8 +5,7 @@
 
 use std::fmt;
 
-use turnrecord_core::conversation::{Conversation, Entry, EntryKind, ToolCall};
-use turnrecord_core::search::excerpt;
+use turnrecord_core::conversation::{Conversation, Entry, EntryKind, ToolCall, excerpt};
 use turnrecord_store::ShortThreads;
 
 use super::facts;

@@ -1,83 +1,81 @@
-//! Where an agent asked the record about its past.
+//! Where an agent, or its user, asked the record about the past.
 //!
 //! Such a call repeats the question, and its output repeats the answer. Both are captured like any
 //! other, and would then outrank the session that they speak of.
 
-use memchr::memmem;
-use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
 
 use super::entry::Conversation;
-use super::event::Key;
+use crate::json::View;
 
 /// The tools of our MCP server. A harness puts the server's name before each, or beside it.
 pub const LOOKUP_TOOLS: [&str; 3] = ["search_sessions", "read_session", "list_sessions"];
-const COMMANDS: [&str; 6] = ["find", "recall", "show", "sessions", "export", "resume"];
-/// No harness has more calls waiting for their results.
-const MOST_AWAITED: usize = 64;
+const PROGRAM: &str = "turn-record";
+/// Our commands that print what sessions said. Global options may stand before one.
+const ASKING: &str =
+    r#"turn-record(?:[ "',]+[^ "',]+){0,4}?[ "',]+(?:find|recall|show|sessions|export|resume|restore)(?-u:\b)"#;
 
-/// Whether `call`, a tool's name and then its input, asks the record.
-pub(super) fn is_lookup(call: &str) -> bool {
-    let (name, input) = call.split_once(' ').unwrap_or((call, ""));
-    if LOOKUP_TOOLS.iter().any(|tool| name.ends_with(tool)) {
-        return true;
-    }
-    let name = name.to_ascii_lowercase();
-    let runs_commands =
-        ["bash", "shell", "exec", "command", "terminal"].iter().any(|it| name.contains(it));
-    runs_commands
-        && memmem::find_iter(input.as_bytes(), "turn-record").any(|at| {
-            // A global option and its value may come first.
-            let words = input[at..].split([' ', '"', '\'', ',']).filter(|word| !word.is_empty());
-            words.skip(1).take(4).any(|word| COMMANDS.contains(&word))
-        })
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
-/// Takes the output of such calls out of `conversation` and its subagents. It quotes other
-/// sessions, which may be another project's, or have since been ignored or forgotten.
+fn is_our_tool(name: &str) -> bool {
+    LOOKUP_TOOLS.iter().any(|tool| name.ends_with(tool))
+}
+
+/// Takes out of `conversation` and its subagents the output of each call that may have asked the
+/// record. It quotes sessions that may be another project's, or have since been ignored or forgotten.
 pub fn withhold_lookups(conversation: &mut Conversation) {
+    static ASKS: LazyLock<Regex> = LazyLock::new(|| pattern(ASKING));
     for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
-        if call.output.is_some() && is_lookup(&format!("{} {}", call.name, call.input)) {
+        if call.output.is_some() && (is_our_tool(&call.name) || ASKS.is_match(&call.input)) {
             call.output = Some("[left out, since it quotes other sessions]".to_owned());
         }
     }
     conversation.subagents.iter_mut().for_each(withhold_lookups);
 }
 
-/// The lines of one journal that hold the output of such calls.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Lookups {
-    /// Their offsets, in order.
-    pub outputs: Vec<u64>,
-    awaited: Vec<Key>,
-    /// The first results here, each with its offset. Their calls may be among earlier lines.
-    #[serde(skip)]
-    first_results: Vec<(Key, u64)>,
+/// Whether a call of the tool `name` does nothing but ask the record. `text` is all of the call.
+pub(super) fn is_lookup(name: &str, input: View<'_>, text: &str) -> bool {
+    is_our_tool(name)
+        || (text.contains(PROGRAM) && command_of(input).is_some_and(|line| only_asks(&line)))
 }
 
-impl Lookups {
-    /// Notes that the call `id` asks the record.
-    pub fn add_call(&mut self, id: Key) {
-        if self.awaited.len() == MOST_AWAITED {
-            self.awaited.remove(0);
-        }
-        self.awaited.push(id);
-    }
+/// The shell's line in a tool's input, which may be that line, an object, or an object's JSON.
+fn command_of(input: View<'_>) -> Option<String> {
+    let mut text = String::new();
+    input.write_text(&mut text);
+    let Ok(input) = serde_json::from_str::<Value>(&text) else { return Some(text) };
+    let words = match input.get("command").or(input.get("cmd"))? {
+        Value::Array(words) => Vec::from_iter(words.iter().filter_map(Value::as_str)),
+        line => vec![line.as_str()?],
+    };
+    Some(match words[..] {
+        [_shell, "-c" | "-lc", line] => line.to_owned(),
+        _ => words.join(" "),
+    })
+}
 
-    /// Notes that the line at `offset` has the result of the call `id`.
-    pub fn add_result(&mut self, id: Key, offset: u64) {
-        if let Some(position) = self.awaited.iter().position(|awaited| *awaited == id) {
-            self.awaited.remove(position);
-            self.outputs.push(offset);
-        } else if self.first_results.len() < MOST_AWAITED {
-            self.first_results.push((id, offset));
-        }
+/// Whether a shell's `line` asks the record, and does nothing else that would be worth finding.
+pub(super) fn only_asks(line: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [
+            r#""(?:[^"\\]|\\.)*"|'[^']*'"#,
+            r"&&|\|\||[;\n]",
+            // Variables, a launcher or a path may come first.
+            &format!("^ *(?:[A-Z_]+=[^ ]* +)*(?:npx +|uvx +)?(?:[^ ]*/)?{ASKING}"),
+            r"^ *(?:(?:cd|echo|true)(?: |$)|$)",
+        ]
+        .map(pattern)
+    });
+    if !line.contains(PROGRAM) {
+        return false;
     }
-
-    /// Adds what is known of the lines that follow.
-    pub fn extend(&mut self, later: Self) {
-        later.first_results.into_iter().for_each(|(id, offset)| self.add_result(id, offset));
-        self.outputs.extend(later.outputs);
-        self.outputs.sort_unstable();
-        later.awaited.into_iter().for_each(|id| self.add_call(id));
-    }
+    let [quoted, separator, asks, is_idle] = &*PATTERNS;
+    let line = quoted.replace_all(line, "_");
+    let mut commands = separator.split(&line).filter(|it| !is_idle.is_match(it)).peekable();
+    commands.peek().is_some() && commands.all(|command| asks.is_match(command))
 }

@@ -31,6 +31,7 @@ mod edits;
 pub(crate) mod shapes;
 
 mod lookups;
+mod outcomes;
 
 mod parts;
 
@@ -53,7 +54,8 @@ pub use draft::Mask;
 pub use entry::{ChangedFile, Conversation, Edit, Entry, EntryKind, Holding, ToolCall};
 pub use event::{Change, Event, Events, Key, Link, MAX_NAME, Namer, Request};
 pub use fold::{Fold, Share};
-pub use lookups::{LOOKUP_TOOLS, Lookups, withhold_lookups};
+pub use lookups::{LOOKUP_TOOLS, withhold_lookups};
+pub use outcomes::{Awaited, Outcomes};
 pub use parts::{MAX_SEPARATE_PARTS, Part, PartKind, Parts};
 pub use role::Role;
 pub use sameness::{conversation_of, is_in_conversation, message_key, origin_id, recipients};

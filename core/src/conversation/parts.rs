@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::event::Event;
-use super::lookups::is_lookup;
+use super::lookups::{is_lookup, only_asks};
 use super::role::Role;
 use super::shapes::call_text;
 use crate::{Json, Kind};
@@ -50,7 +50,7 @@ pub enum PartKind {
     Prose,
     /// A tool's call.
     Call,
-    /// A call that asks the record itself.
+    /// A call or a command that asks the record itself.
     Lookup,
     /// What a tool gave back.
     Output,
@@ -83,6 +83,7 @@ impl PartKind {
         ];
         let first = text.split_whitespace().next().unwrap_or_default();
         let asks = text.trim_end().ends_with('?')
+            || text.contains("? ")
             || OPENINGS.iter().any(|it| first.eq_ignore_ascii_case(it));
         if asks { Self::Question } else { Self::Prompt }
     }
@@ -97,6 +98,8 @@ pub struct Parts<'r> {
     /// The positions in `parts` of those that take more text, one for each role.
     growing: Vec<usize>,
     is_queued: bool,
+    /// Whether the turn is a command by which the user asks the record.
+    is_lookup: bool,
 }
 
 impl<'r> Parts<'r> {
@@ -109,7 +112,8 @@ impl<'r> Parts<'r> {
             Event::Summary(role, text) => (role, PartKind::Prose, text),
             Event::ToolCall { name, input, .. } => {
                 let text = call_text(&name, input);
-                let kind = if is_lookup(&text) { PartKind::Lookup } else { PartKind::Call };
+                let kind =
+                    if is_lookup(&name, input, &text) { PartKind::Lookup } else { PartKind::Call };
                 (Role::ToolUse, kind, text.into())
             }
             Event::ToolResult { output, .. } => (Role::ToolResult, PartKind::Output, output),
@@ -118,6 +122,9 @@ impl<'r> Parts<'r> {
             Event::Placeholder(role, text) => (role, PartKind::Injected, text.into()),
             Event::Instructions(text) => (Role::Instructions, PartKind::Instructions, text),
             Event::Queued => return self.is_queued = true,
+            Event::Command(line) => {
+                return self.is_lookup |= line.strip_prefix('!').is_some_and(only_asks);
+            }
             _ => return,
         };
         self.add(role, if self.is_queued { PartKind::Queued } else { kind }, text);
@@ -144,7 +151,10 @@ impl<'r> Parts<'r> {
     }
 
     /// The parts, in the order in which they began.
-    pub fn into_vec(self) -> Vec<Part<'r>> {
+    pub fn into_vec(mut self) -> Vec<Part<'r>> {
+        if self.is_lookup {
+            self.parts.iter_mut().for_each(|part| part.kind = PartKind::Lookup);
+        }
         self.parts
     }
 

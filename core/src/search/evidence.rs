@@ -15,6 +15,8 @@ pub struct Piece {
     pub length: u32,
     /// A bit for each term that it holds.
     pub terms: u64,
+    /// Those of them for which it holds only a word like the one that was typed.
+    pub stand_ins: u64,
 }
 
 /// The pieces in one part of an index. The parts can be read side by side.

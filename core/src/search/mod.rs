@@ -45,6 +45,4 @@ pub use query::{Phrase, Query};
 pub use question::{Likeness, MAX_TERMS, Question, Term, Vocabulary};
 pub use ranking::{PieceAt, Ranked, Ranking, Totals};
 pub use snippet::Snippet;
-
-pub use crate::conversation::excerpt;
 pub use words::{Words, pieces, without_terminal_codes};

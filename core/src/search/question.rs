@@ -19,6 +19,8 @@ pub struct Term {
     pub label: String,
     /// It matches where any of these do, and they count as one.
     pub forms: Vec<Query>,
+    /// How many of those are as typed. The rest stand in for a word that the record lacks.
+    pub typed_forms: usize,
     /// What it counts, where a word of the question counts 1.
     pub weight: f32,
     /// The term that it is a part of.
@@ -127,6 +129,7 @@ impl Question {
         let (label, position) = (label.to_owned(), self.length);
         Term {
             label,
+            typed_forms: forms.len(),
             forms,
             weight: 1.0,
             whole: None,
@@ -220,8 +223,20 @@ impl Question {
         typed.map(|(number, _)| 1 << number).sum()
     }
 
+    /// For each term, those of `senders` that have its word in their name.
+    pub fn senders_by_term<'s>(&self, senders: &'s [String]) -> Vec<Vec<&'s str>> {
+        let mut named = vec![Vec::new(); self.terms.len()];
+        for sender in senders {
+            for (word, _) in Words::new(sender) {
+                let term = self.terms.iter().position(|term| term.word.as_ref() == Some(&word));
+                term.into_iter().for_each(|term| named[term].push(sender.as_str()));
+            }
+        }
+        named
+    }
+
     /// Whether it has quotes or operators, which then say what is a match.
-    pub(super) fn is_strict(&self) -> bool {
+    pub fn is_strict(&self) -> bool {
         !matches!(&self.condition, Condition::All(all) if all.is_empty())
     }
 
@@ -285,6 +300,10 @@ impl Term {
                 }
                 _ => return Ok(false),
             };
+            // A short word is one mistake away from many, and its first letter is seldom wrong.
+            words.retain(|other| {
+                !is_stop_word(other) && (letters > 5 || other.chars().next() == word.chars().next())
+            });
             words.sort_by_key(|other| other.len().abs_diff(word.len()));
             let known = self.forms.len();
             for form in words.into_iter().take(MAX_FORMS).map(|word| exactly(&[word])) {

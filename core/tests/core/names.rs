@@ -72,9 +72,15 @@ fn times_are_read_as_typed() {
         ("2 weeks ago", "2026-03-27T10:00:00Z"),
         ("yesterday", "2026-04-08T22:00:00Z"),
         ("2026-03-01", "2026-02-28T22:00:00Z"),
+        ("2026-03", "2026-02-28T22:00:00Z"),
+        ("2026", "2025-12-31T22:00:00Z"),
+        ("last month", "2026-02-28T22:00:00Z"),
+        ("This Week", "2026-04-05T22:00:00Z"),
         ("2026-03-01T10:00:00Z", "2026-03-01T10:00:00Z"),
     ] {
         assert_eq!(time::moment(text, &now).unwrap().to_string(), expected);
     }
-    assert!(time::moment("01/02/2026", &now).is_err());
+    for text in ["01/02/2026", "2026-13", "last tuesday"] {
+        assert!(time::moment(text, &now).is_err(), "{text}");
+    }
 }

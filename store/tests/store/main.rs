@@ -6,6 +6,7 @@ mod capturing;
 mod conversations;
 mod damage;
 mod erasing;
+mod finding;
 mod forgetting;
 mod ignoring;
 mod layers;

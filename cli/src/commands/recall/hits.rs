@@ -147,7 +147,7 @@ fn print_context(turn: &Turn<'_>, console: &mut Console) -> Result<()> {
             DIM,
             &format!(
                 "    | {speaker}: {}",
-                turnrecord_core::search::excerpt(&part.text, CONTEXT_CHARS)
+                turnrecord_core::conversation::excerpt(&part.text, CONTEXT_CHARS)
             ),
         )])?;
     }

@@ -14,8 +14,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use turnrecord_core::Digest;
-use turnrecord_core::conversation::{Conversation, EntryKind};
-use turnrecord_core::search::excerpt;
+use turnrecord_core::conversation::{Conversation, EntryKind, excerpt};
 
 use self::entries::Writer;
 use super::facts;

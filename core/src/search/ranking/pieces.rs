@@ -8,6 +8,8 @@ use crate::search::{Evidence, Question};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
+/// What a stand-in counts where the word itself was found too.
+const BESIDE_THE_WORD: f32 = 0.05;
 /// A smaller record says little about which words are rare, and counts as one of this size.
 const FEWEST_PIECES: u64 = 2000;
 
@@ -33,6 +35,8 @@ pub type PieceAt = (usize, usize);
 pub(super) struct Tally {
     pub session: u64,
     pub terms: u64,
+    /// Those of its terms for which it has more than a stand-in.
+    pub terms_as_typed: u64,
     /// Those of its terms that stand in more than a tool's output or injected text.
     pub terms_said: u64,
     /// The sum of the weights of those of its pieces that hold a term.
@@ -51,6 +55,10 @@ pub struct Ranking<'r> {
     pub(super) rarest: f32,
     /// The worth of all the terms that something holds.
     worth_found: f32,
+    /// A bit for each word or compound of the question.
+    typed: u64,
+    /// The terms that some session has just as they were typed, and not for having asked.
+    pub(super) found_as_typed: u64,
     pub(super) tallies: Vec<Tally>,
     /// For each piece, its session's number among those, and its score.
     pub(super) pieces: Vec<Vec<(u32, f32)>>,
@@ -78,6 +86,8 @@ impl<'r> Ranking<'r> {
             worth: Vec::new(),
             rarest: idf(1, pieces),
             worth_found: 0.0,
+            typed: question.typed_terms(),
+            found_as_typed: 0,
             tallies: Vec::new(),
             pieces: Vec::new(),
             frequencies: Vec::new(),
@@ -93,7 +103,7 @@ impl<'r> Ranking<'r> {
     }
 
     fn tally_sessions(&mut self) {
-        let (typed, mut numbers) = (self.question.typed_terms(), HashMap::new());
+        let mut numbers = HashMap::new();
         for evidence in self.evidence {
             let mut numbered = Vec::with_capacity(evidence.pieces.len());
             // The pieces of a session mostly follow one another.
@@ -105,20 +115,25 @@ impl<'r> Ranking<'r> {
                 }
                 let tally = &mut self.tallies[number];
                 for piece in run {
-                    tally.terms |= if piece.weight > 0.0 { piece.terms } else { 0 };
+                    if piece.weight > 0.0 {
+                        tally.terms |= piece.terms;
+                        tally.terms_as_typed |= piece.terms & !piece.stand_ins;
+                    }
                     tally.terms_said |= if piece.weight >= 0.5 { piece.terms } else { 0 };
                     tally.size += piece.weight;
-                    tally.echo = tally.echo.max(Echo::of(piece, self.question, typed));
+                    tally.echo = tally.echo.max(Echo::of(piece, self.question, self.typed));
                     numbered.push((number as u32, 0.0));
                 }
             }
             self.pieces.push(numbered);
         }
+        let answering = self.tallies.iter().filter(|tally| tally.echo == Echo::None);
+        self.found_as_typed = answering.fold(0, |terms, tally| terms | tally.terms_as_typed);
     }
 
     fn weight_of(&self, (part, at): PieceAt) -> f32 {
         let tally = &self.tallies[self.pieces[part][at].0 as usize];
-        tally.echo.weight_of(&self.evidence[part].pieces[at])
+        tally.echo.weight_of(&self.evidence[part].pieces[at], self.question, self.typed)
     }
 
     fn cover(&self, terms: u64) -> f32 {
@@ -133,7 +148,10 @@ impl<'r> Ranking<'r> {
                 for &(at, count) in postings {
                     let (at, count) = (at as usize, count as f32);
                     let length = evidence.pieces[at].length as f32 / mean_length;
-                    let x = count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length));
+                    let mut x = count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length));
+                    if (evidence.pieces[at].stand_ins & self.found_as_typed) >> term & 1 == 1 {
+                        x *= BESIDE_THE_WORD;
+                    }
                     let session = self.pieces[part][at].0 as usize;
                     self.frequencies[session * terms + term] += self.weight_of((part, at)) * x;
                     self.pieces[part][at].1 += self.worth[term] * x;

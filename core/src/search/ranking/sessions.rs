@@ -62,9 +62,16 @@ impl Ranking<'_> {
         let ranked = |(score, tally): (f32, &Tally)| Ranked {
             session: tally.session,
             score,
-            terms: tally.terms,
+            terms: tally.terms_as_typed | (tally.terms & !self.found_as_typed),
         };
         scored.into_iter().map(ranked).collect()
+    }
+
+    /// The words of the question that were taken for mistakes, since only words like them were found.
+    pub fn respelt(&self) -> Vec<String> {
+        let stood_in = self.tallies.iter().fold(0, |all, it| all | (it.terms & !it.terms_as_typed));
+        let terms = bits(stood_in & !self.found_as_typed).map(|term| &self.question.terms[term]);
+        terms.map(|term| term.label.clone()).collect()
     }
 
     /// Each term's idf among sessions, on the scale of that among pieces. A word that fills one

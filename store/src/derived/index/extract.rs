@@ -87,18 +87,20 @@ impl Extraction {
         mut add: impl FnMut(TantivyDocument) -> Result<()>,
     ) -> Result<()> {
         let content = Content::with_output(turn, output);
-        let mut files = BTreeSet::new();
-        let note_file = |event: &Event<'_>| {
-            if let Event::FileEdit(path, _) = event
-                && files.len() < MOST_FILES
-            {
-                files.insert(edited(path));
+        // The files that are to be changed, each behind the number of calls up to its own.
+        let (mut files, mut calls) = (BTreeSet::new(), 0);
+        let note_file = |event: &Event<'_>| match event {
+            Event::ToolCall { .. } => calls += 1,
+            Event::FileEdit(path, _) if files.len() < MOST_FILES => {
+                files.insert((calls, edited(path)));
             }
+            _ => {}
         };
         let parts = self.summary.add((turn, &content), offset, note_file, &mut self.marks);
         let thread = (!self.is_session_stream)
             .then(|| turn["thread"].as_str().map_or(id_key(id), thread_key));
         self.last = (offset, instant_of(turn).unwrap_or_default());
+        let mut calls = 0;
         // A turn with no text still has a document, by which its id and thread find it.
         for number in 0..parts.len().max(1) {
             let part = parts.get(number);
@@ -111,7 +113,10 @@ impl Extraction {
                         .for_each(|key| document.add_u64(ID, key));
                 }
                 if position == 0 && part.is_some_and(|part| part.role == Role::ToolUse) {
-                    files.iter().for_each(|file| document.add_text(TAGS, Tag::Edited.with(file)));
+                    calls += 1;
+                    for (_, file) in files.iter().filter(|(call, _)| *call == calls) {
+                        document.add_text(TAGS, Tag::Edited.with(file));
+                    }
                 }
                 thread.into_iter().for_each(|key| document.add_u64(THREAD, key));
                 add(self

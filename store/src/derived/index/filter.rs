@@ -6,7 +6,7 @@ use tantivy::Term;
 use tantivy::query::{BooleanQuery, EmptyQuery, RangeQuery, TermQuery, TermSetQuery};
 use tantivy::schema::IndexRecordOption;
 use turnrecord_core::conversation::{conversation_of, is_in_conversation, recipients};
-use turnrecord_core::{StreamId, Turn, time};
+use turnrecord_core::{Kind, StreamId, Turn, time};
 
 use super::manifest::Manifest;
 use super::schema::{JOURNAL, TAGS, TIME, Tag, edited};
@@ -37,7 +37,21 @@ pub fn tagged(tag: Tag, value: &str) -> Plan {
     Box::new(TermQuery::new(term, IndexRecordOption::Basic))
 }
 
+/// The mail and chat that any of `senders` wrote.
+pub fn messages_from(senders: &[&str]) -> Plan {
+    let any = |tag: Tag, values: &[&str]| -> Plan {
+        Box::new(BooleanQuery::union(values.iter().map(|value| tagged(tag, value)).collect()))
+    };
+    let kinds = any(Tag::Kind, &[Kind::Mail.name(), Kind::Chat.name()]);
+    Box::new(BooleanQuery::intersection(vec![any(Tag::From, senders), kinds]))
+}
+
 impl Filter<'_> {
+    /// Whether it leaves anything out.
+    pub fn is_narrowing(&self, manifest: &Manifest) -> bool {
+        self.condition(manifest).is_some()
+    }
+
     /// What the index is to be asked, unless every document passes.
     pub(super) fn condition(&self, manifest: &Manifest) -> Option<Plan> {
         let tags = [(Tag::Kind, self.kind), (Tag::From, self.from), (Tag::To, self.to)];

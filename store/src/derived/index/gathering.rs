@@ -9,11 +9,11 @@ use tantivy::query::EnableScoring;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{BitSet, DocId, DocSet as _, SegmentReader, TERMINATED};
 use turnrecord_core::Result;
-use turnrecord_core::conversation::PartKind;
+use turnrecord_core::conversation::{Outcomes, PartKind};
 use turnrecord_core::search::{Evidence, Phrase, Piece, Query, Term};
 
 use super::engine::{failure, reading_segments};
-use super::filter::{Filter, Plan};
+use super::filter::{Filter, Plan, messages_from};
 use super::reader::{IndexReader, Location};
 use super::schema::{TEXT, unpack_part};
 use crate::choices::INSTRUCTIONS;
@@ -27,8 +27,8 @@ pub struct Holder<'h> {
     /// The key of its session.
     pub session: u64,
     pub is_subagent: bool,
-    /// The offsets of its lines that only repeat what the record gave.
-    pub lookups: &'h [u64],
+    /// What came of its calls, if it is a journal of its own.
+    pub outcomes: Option<&'h Outcomes>,
 }
 
 /// The text that may be ranked.
@@ -50,6 +50,7 @@ pub struct Gathering<'g> {
     /// The documents that pass the filter, if there is one.
     admitted: Option<BitSet>,
     counts_instructions: bool,
+    is_for_edits: bool,
     columns: [Column<u64>; 4],
     lengths: FieldNormReader,
     /// The journal of the last document, which is most often that of the next.
@@ -78,6 +79,7 @@ impl IndexReader {
                 reach,
                 admitted: None,
                 counts_instructions: filter.roles.is_some_and(|roles| roles.contains(INSTRUCTIONS)),
+                is_for_edits: filter.edited.is_some(),
                 columns: [
                     column("journal")?,
                     column("offset")?,
@@ -125,19 +127,33 @@ impl<'g> Gathering<'g> {
     }
 
     /// Finds the pieces that hold `term`, the question's `number`th, in place of any found before.
-    pub fn add_term(&mut self, number: usize, term: &Term) -> Result<()> {
+    /// A message holds it too if it is from one of `senders`.
+    pub fn add_term(&mut self, number: usize, term: &Term, senders: &[&str]) -> Result<()> {
         reading_segments(|| {
             let mut counts = Vec::new();
-            for form in &term.forms {
+            if !senders.is_empty() {
+                counts
+                    .extend(self.matching(&messages_from(senders))?.into_iter().map(|it| (it, 1)));
+            }
+            let mut as_typed = Vec::new();
+            for (position, form) in term.forms.iter().enumerate() {
+                if position == term.typed_forms {
+                    as_typed = Vec::from_iter(counts.iter().map(|(document, _)| *document));
+                    as_typed.sort_unstable();
+                }
                 let known = counts.len();
                 self.count_form(form, &mut counts)?;
                 self.forms_found.extend((counts.len() > known).then(|| form.clone()));
             }
             counts.sort_by_key(|(document, _)| *document);
+            let is_loosened = term.forms.len() > term.typed_forms;
             let mut postings = Vec::with_capacity(counts.len());
             for same in counts.chunk_by(|a, b| a.0 == b.0) {
                 if let Some(slot) = self.slot_of(same[0].0) {
-                    self.evidence.pieces[slot as usize].terms |= 1 << number;
+                    let is_stand_in = is_loosened && as_typed.binary_search(&same[0].0).is_err();
+                    let piece = &mut self.evidence.pieces[slot as usize];
+                    piece.terms |= 1 << number;
+                    piece.stand_ins |= u64::from(is_stand_in) << number;
                     postings.push((slot, same.iter().map(|(_, count)| count).sum()));
                 }
             }
@@ -207,24 +223,23 @@ impl<'g> Gathering<'g> {
             let alone = self.reach.has_other_threads.then_some(Holder {
                 session,
                 is_subagent: false,
-                lookups: &[],
+                outcomes: None,
             });
             self.reach.threads.get(&session).copied().unwrap_or(alone)
         })?;
-        let is_lookup = || {
-            !holder.lookups.is_empty()
-                && offsets
-                    .first(document)
-                    .is_some_and(|it| holder.lookups.binary_search(&it).is_ok())
-        };
-        let kind = match unpack_part(parts.first(document)?).1 {
+        let (part, kind) = unpack_part(parts.first(document)?);
+        let offset = || offsets.first(document).unwrap_or_default();
+        let is_lookup = || holder.outcomes.is_some_and(|it| it.is_lookup_output(offset));
+        let has_failed = || holder.outcomes.is_some_and(|it| it.is_failed_edit(offset(), part));
+        let kind = match kind {
+            PartKind::Call if self.is_for_edits && has_failed() => return None,
             PartKind::Instructions if self.counts_instructions => PartKind::Injected,
             PartKind::Instructions => return None,
             PartKind::Output if is_lookup() => return None,
             kind => kind,
         };
         let (weight, length) = (kind.weight(holder.is_subagent), self.lengths.fieldnorm(document));
-        Some(Piece { session: holder.session, kind, weight, length, terms: 0 })
+        Some(Piece { session: holder.session, kind, weight, length, terms: 0, stand_ins: 0 })
     }
 
     /// Where the piece `slot` stands.

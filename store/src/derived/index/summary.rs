@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::{
-    BestTitle, Event, Lookups, MAX_SEPARATE_PARTS, Marks, Part, PartKind, Role,
+    Awaited, BestTitle, Event, MAX_SEPARATE_PARTS, Marks, Outcomes, Part, PartKind, Role,
 };
 use turnrecord_core::harness::{Content, Kept, Ties};
 use turnrecord_core::lineage::Numbering;
@@ -32,7 +32,7 @@ pub struct Summary {
     pub numbering: Numbering,
     /// The sum of the weights of those turns' parts.
     pub size: f32,
-    pub lookups: Lookups,
+    pub outcomes: Outcomes,
     /// Where its turns of kind `file` stand that give a session a title or a parent.
     pub labels: Vec<u64>,
     /// The tool outputs that could not be read, each with the state of its file if there was one.
@@ -78,14 +78,15 @@ impl Summary {
             }
         }
         marks.begin_line(instant.unwrap_or_default().div_euclid(1_000_000));
-        let mut calls = Vec::new();
+        // Each call's id and whether it changes a file, and then each result's.
+        let (mut calls, mut results) = (Vec::new(), Vec::new());
         let parts = content.parts_showing(|event| {
             match event {
-                Event::ToolCall { id, .. } if calls.len() < MAX_SEPARATE_PARTS => {
-                    calls.push(id.unwrap_or_default())
-                }
-                Event::ToolResult { call, .. } => {
-                    self.lookups.add_result(call.unwrap_or_default(), offset)
+                _ if calls.len() + results.len() >= MAX_SEPARATE_PARTS => {}
+                Event::ToolCall { id, .. } => calls.push((id.unwrap_or_default(), false)),
+                Event::FileEdit(..) => calls.last_mut().into_iter().for_each(|call| call.1 = true),
+                Event::ToolResult { call, is_error, .. } => {
+                    results.push((call.unwrap_or_default(), *is_error))
                 }
                 _ => {}
             }
@@ -96,13 +97,15 @@ impl Summary {
             self.title.add(event, |_| offset);
             marks.add(event);
         });
-        for (id, part) in
-            calls.into_iter().zip(parts.iter().filter(|part| part.role == Role::ToolUse))
-        {
+        let of_calls = parts.iter().enumerate().filter(|(_, part)| part.role == Role::ToolUse);
+        for ((id, is_edit), (number, part)) in calls.into_iter().zip(of_calls) {
             if part.kind == PartKind::Lookup {
-                self.lookups.add_call(id);
+                self.outcomes.add_call(id, Awaited::Lookup);
+            } else if is_edit {
+                self.outcomes.add_call(id, Awaited::Edit(offset, number));
             }
         }
+        results.into_iter().for_each(|(id, failed)| self.outcomes.add_result(id, offset, failed));
         self.size += parts.iter().map(|part| part.kind.weight(false)).sum::<f32>();
         parts
     }
@@ -122,7 +125,7 @@ impl Summary {
         self.ties = self.ties.take().or(later.ties);
         self.numbering.extend(later.numbering);
         self.size += later.size;
-        self.lookups.extend(later.lookups);
+        self.outcomes.extend(later.outcomes);
         self.labels.extend(later.labels);
         self.unread_outputs.extend(later.unread_outputs);
     }

@@ -11,6 +11,8 @@ mod scope;
 
 mod reading;
 
+mod pieces;
+
 mod ordering;
 
 mod results;
@@ -18,6 +20,7 @@ mod results;
 use turnrecord_core::Result;
 use turnrecord_core::search::Question;
 
+use self::ordering::Order;
 pub use self::request::{FindOptions, Found, FoundHit, FoundSession};
 use self::scope::Scope;
 use crate::progress::Progress;
@@ -35,12 +38,15 @@ pub fn find(
     let question = Question::parse(text)?;
     snapshot::read(store, progress, |snapshot| {
         let scope = Scope::of(snapshot, options)?;
-        let mut order = ordering::order(
-            &scope,
-            text,
-            question.clone(),
-            options.limit.unwrap_or(DEFAULT_LIMIT),
-        )?;
+        let limit = options.limit.unwrap_or(DEFAULT_LIMIT);
+        let mut order = if text.trim().is_empty() {
+            Order::by_time(&scope, question.clone(), limit)?
+        } else if question.terms.is_empty() {
+            // Nothing can be made of a question such as `???`.
+            return Ok(Found::default());
+        } else {
+            Order::by_rank(&scope, question.clone(), scope.sessions_named_in(text), limit)?
+        };
         results::describe(&scope, &mut order)
     })
 }

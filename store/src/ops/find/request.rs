@@ -68,6 +68,9 @@ pub struct Found {
     pub total: usize,
     /// The best of them first. For a question with no words, the newest first.
     pub sessions: Vec<FoundSession>,
+    /// The words of the question that the record lacks, and for which words like them were taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub respelt: Vec<String>,
     /// What could not be searched.
     #[serde(skip)]
     pub problems: Vec<Problem>,

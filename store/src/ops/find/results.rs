@@ -1,11 +1,9 @@
 //! Says what each of the first sessions is, and shows why it fits.
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 use turnrecord_core::conversation::{BRIEF_CHARS, Part, excerpt};
 use turnrecord_core::search::{Ranked, Snippet};
-use turnrecord_core::{Kind, Problem, Result, Turn, credentials, time};
+use turnrecord_core::{Kind, Problem, Result, Turn, time};
 
 use super::ordering::Order;
 use super::reading::PieceReader;
@@ -21,7 +19,7 @@ const HITS: usize = 2;
 pub fn describe(scope: &Scope<'_>, order: &mut Order<'_>) -> Result<Found> {
     let mut problems = scope.snapshot.problems_within(scope.filter().stream)?;
     add_new_subjects(std::mem::take(&mut order.problems), &mut problems);
-    let mut found = Found { total: order.total, sessions: Vec::new(), problems };
+    let mut found = Found { total: order.total, problems, ..Found::default() };
     for outcome in
         parallel_map(&order.first, |(ranked, pieces)| describe_one((scope, order), ranked, pieces))
     {
@@ -29,6 +27,9 @@ pub fn describe(scope: &Scope<'_>, order: &mut Order<'_>) -> Result<Found> {
         found.total -= usize::from(session.is_none());
         found.sessions.extend(session);
         add_new_subjects(problems, &mut found.problems);
+    }
+    if found.total > 0 {
+        found.respelt = std::mem::take(&mut order.respelt);
     }
     Ok(found)
 }
@@ -56,11 +57,7 @@ fn describe_one(
     for location in pieces {
         if session.hits.len() < HITS {
             reader.read(*location, |turn, part| {
-                let text = if scope.options.reveal {
-                    Cow::Borrowed(&*part.text)
-                } else {
-                    credentials::mask(&part.text)
-                };
+                let text = scope.masked(&part.text);
                 let hit = hit_in((scope, order), (turn, part), &text)?;
                 if session.hits.is_empty() {
                     describe_by_turn(&mut session, turn, &text);
@@ -83,7 +80,7 @@ fn describe_one(
             thread: Some(it.thread),
             title: it.title,
             source: it.source,
-            cwd: it.cwd,
+            cwd: it.cwd.map(|cwd| scope.masked(&cwd).into_owned()),
             ts: it.last_ts,
             ..session
         }),
@@ -106,12 +103,12 @@ fn hit_in(
     (turn, part): (&Turn<'_>, &Part<'_>),
     text: &str,
 ) -> Option<FoundHit> {
-    let snippet = if order.question.terms.is_empty() {
-        Snippet { text: excerpt(text, BRIEF_CHARS), highlights: Vec::new() }
-    } else {
-        order.marker.find_in(text)?
-    };
     let is_message = !matches!(turn.kind(), Kind::Session | Kind::File);
+    let snippet = order.marker.find_in(text).or_else(|| {
+        // A message may fit by its sender alone.
+        let is_shown = order.question.terms.is_empty() || is_message;
+        is_shown.then(|| Snippet { text: excerpt(text, BRIEF_CHARS), highlights: Vec::new() })
+    })?;
     Some(FoundHit {
         id: turn.id(),
         role: part.role.to_string(),

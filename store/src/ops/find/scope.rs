@@ -1,15 +1,19 @@
 //! Whose text may rank, and which session each transcript counts towards.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use turnrecord_core::harness::{Families, is_session_stream};
-use turnrecord_core::{Result, StreamId};
+use turnrecord_core::{Result, StreamId, bail, credentials};
 
 use super::request::FindOptions;
 use crate::choices::Choices;
 use crate::derived::index::{Filter, Holder, Reach, thread_key};
 use crate::ops::search::{moment, sessions_of_project};
 use crate::snapshot::{Overviews, Snapshot};
+
+/// The shortest start of a session's id that counts as one in a question.
+const SHORTEST_ID: usize = 8;
 
 /// A session that a person began, with its subagents.
 pub struct Member<'s> {
@@ -55,7 +59,12 @@ impl<'s> Scope<'s> {
         };
         let mut excluded = HashSet::new();
         for name in &options.exclude {
-            excluded.insert(thread_key(families.top(&snapshot.resolve_thread(name)?)));
+            let thread = snapshot.resolve_thread(name)?;
+            // A whole name may be that of a session which has not been captured yet.
+            if !thread.contains(':') && snapshot.index()?.in_thread(&thread)?.is_empty() {
+                bail!(NotFound, "no thread to exclude is called {name}, or starts with that");
+            }
+            excluded.insert(thread_key(families.top(&thread)));
         }
         let in_project =
             options.cwd.as_deref().map(|it| sessions_of_project(snapshot, it)).transpose()?;
@@ -86,12 +95,12 @@ impl<'s> Scope<'s> {
                 continue;
             };
             let top = families.top(thread);
-            let (session, lookups) = (thread_key(top), &indexed.summary.lookups.outputs);
-            let holder = Holder { session, is_subagent: families.is_subagent(thread), lookups };
+            let (session, outcomes) = (thread_key(top), Some(&indexed.summary.outcomes));
+            let holder = Holder { session, is_subagent: families.is_subagent(thread), outcomes };
             let holder = is_wanted(thread, top).then_some(holder);
             self.reach
                 .threads
-                .insert(thread_key(thread), holder.map(|it| Holder { lookups: &[], ..it }));
+                .insert(thread_key(thread), holder.map(|it| Holder { outcomes: None, ..it }));
             let Some(holder) = holder else { continue };
             if is_session_stream(stream) {
                 self.reach.journals.insert(indexed.number, holder);
@@ -105,6 +114,36 @@ impl<'s> Scope<'s> {
             member.has_hidden |= self.overviews.with_hidden.contains(thread);
         }
         Ok(())
+    }
+
+    /// The sessions whose id, or whose subagent's, a word of `text` is or starts.
+    pub fn sessions_named_in(&self, text: &str) -> Vec<u64> {
+        let words =
+            text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        let ids = Vec::from_iter(words.filter(|word| {
+            word.contains(":session:")
+                || (word.len() >= SHORTEST_ID
+                    && (word.contains(|c: char| c.is_ascii_digit())
+                        || word.chars().all(|c| c.is_ascii_hexdigit())))
+        }));
+        let is_named = |name: &str| {
+            ids.iter().any(|id| name.get(..id.len()).is_some_and(|it| it.eq_ignore_ascii_case(id)))
+        };
+        let threads = self.overviews.streams.keys().filter(|thread| {
+            !ids.is_empty()
+                && (is_named(thread)
+                    || thread.split_once(":session:").is_some_and(|it| is_named(it.1)))
+        });
+        let holders = threads.filter_map(|thread| *self.reach.threads.get(&thread_key(thread))?);
+        let mut named = Vec::from_iter(holders.map(|holder| holder.session));
+        named.sort_by_key(|session| self.sessions[session].thread);
+        named.dedup();
+        named
+    }
+
+    /// `text` as it may be shown.
+    pub fn masked<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.options.reveal { text.into() } else { credentials::mask(text) }
     }
 
     /// What a turn's own fields must be.
