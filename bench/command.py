@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import json
 import shutil
+import statistics
 import subprocess
 import time
 from pathlib import Path
 
 from harness import Bench, Cost, folder_bytes, median, row, spell, table, versus
 from inputs import add_three_lines
+
+# Long and short, with common words, rare ones and a mistyped one.
+QUESTIONS = [
+    "how did we fix the failing test for the config file",
+    "why does the parser crash on empty input",
+    "goroutine leak when startup fails",
+    "upgrade libraries to clear vulnerability warnings",
+    "file locking on Windows",
+    "dependabto crypto",
+    "idempotency",
+]
 
 
 def targets(bench: Bench) -> None:
@@ -45,6 +57,7 @@ def targets(bench: Bench) -> None:
     compare("Pass with three new lines, indexed", 70, 7, "capture", grow=True)
     compare("Search, rare word", 10, 15, "recall", "xylophone OR idempotency")
     compare("Search, common word", 10, 15, "recall", "the")
+    reading(bench, home)
     row("First `seal`", spell(bench.measure(bench.ours(home, "seal"), home).seconds), "", "", "")
     openssl = [
         shutil.which("openssl") or "openssl",
@@ -69,6 +82,24 @@ def targets(bench: Bench) -> None:
     if Path("/proc").exists():
         watcher(bench, home, grown)
     bench.clear(home / "reference")
+
+
+def asking(bench: Bench, home: Path, runs: int) -> dict[str, float]:
+    """The median over the questions for each command. They take turns, so noise hits both."""
+    times: dict[str, list[float]] = {"find": [], "recall": []}
+    for question in QUESTIONS:
+        for command, own in times.items():
+            own.append(bench.repeat(bench.ours(home, command, "--json", question), home, runs).seconds)
+    return {command: statistics.median(own) for command, own in times.items()}
+
+
+def reading(bench: Bench, home: Path) -> None:
+    """The other ways to read, each beside `recall`."""
+    times = asking(bench, home, 7)
+    versus("`find`, beside `recall` with the same words", times["find"], times["recall"], 0.5)
+    for command in ("sessions", "stats", "status"):
+        cost = bench.repeat(bench.ours(home, command), home, 9)
+        versus(f"`{command}`, beside that `recall`", cost.seconds, times["recall"], 0.33)
 
 
 def watcher(bench: Bench, home: Path, transcript: Path) -> None:
@@ -115,6 +146,7 @@ def scale(bench: Bench) -> None:
         "Nothing new",
         "Search",
         "`verify`",
+        "`find`, beside `recall`",
     )
     for megabytes in (50, 500, 5000):
         home = bench.grown_home(megabytes)
@@ -125,5 +157,6 @@ def scale(bench: Bench) -> None:
         costs = [
             bench.repeat([*capped, *bench.ours(home, *words)], home, runs) for words, runs in steps
         ]
-        row(f"{megabytes} MB", *(f"{spell(cost.seconds)}, {cost.peak_mb:.0f} MB" for cost in costs))
+        cells = [f"{spell(cost.seconds)}, {cost.peak_mb:.0f} MB" for cost in costs]
+        row(f"{megabytes} MB", *cells, ", ".join(map(spell, asking(bench, home, 5).values())))
     bench.clear(bench.homes.pop(5000))

@@ -35,6 +35,9 @@ function operations(thread, turn) {
   report("search", () => record.search("the"));
   report("show", () => record.get(turn));
   report("thread", () => [...record.thread(thread)]);
+  report("find", () => record.find("why does the parser crash"));
+  report("conversation", () => record.conversation(thread));
+  report("stats", () => record.stats());
   report("sessions", () => record.sessions());
   report("restore", () => record.restore(thread));
   report("append", () => record.append("bench~notes", { ...note, body: { n: n++ } }));

@@ -92,8 +92,11 @@ def operations(bench: Bench) -> None:
     table("Operations at 500 MB", "Work", *results)
     for key, work in {
         "search": "Search",
+        "find": "Find",
         "show": "One turn by id",
         "thread": f"A thread of {longest['turns']:,} turns",
+        "conversation": "Its conversation",
+        "stats": "Count all tokens",
         "sessions": f"List {len(sessions):,} sessions",
         "restore": "Restore that thread",
         "append": "Append one turn, durably",
@@ -117,6 +120,9 @@ def by_command(bench: Bench, home: Path, thread: str, turn: str) -> dict[str, fl
         "search": timed(9, "recall", "the"),
         "show": timed(9, "recall", "--show", turn),
         "thread": timed(9, "recall", "--thread", thread, "--json"),
+        "find": timed(9, "find", "why does the parser crash"),
+        "conversation": timed(9, "show", thread, "--json"),
+        "stats": timed(9, "stats"),
         "sessions": timed(9, "sessions"),
         "restore": timed(9, "restore", thread),
         "append": sorted(

@@ -2,8 +2,8 @@
 
 use std::hash::{BuildHasher as _, RandomState};
 
+use turnrecord_core::conversation::excerpt;
 use turnrecord_core::credentials::mask;
-use turnrecord_core::search::excerpt;
 
 use crate::console::printable;
 

@@ -15,8 +15,7 @@ use crate::json::View;
 pub const LOOKUP_TOOLS: [&str; 3] = ["search_sessions", "read_session", "list_sessions"];
 const PROGRAM: &str = "turn-record";
 /// Our commands that print what sessions said. Global options may stand before one.
-const ASKING: &str =
-    r#"turn-record(?:[ "',]+[^ "',]+){0,4}?[ "',]+(?:find|recall|show|sessions|export|resume|restore)(?-u:\b)"#;
+const ASKING: &str = r#"turn-record(?:[ "',]+[^ "',]+){0,4}?[ "',]+(?:find|recall|show|sessions|export|resume|restore)(?-u:\b)"#;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")

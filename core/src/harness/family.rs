@@ -3,7 +3,7 @@
 //! A transcript keeps the thread that it was captured under. What it is to others is derived, from
 //! its id and from the [`Ties`] that its lines give.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::content::Content;
 use super::decode::Ties;
@@ -52,8 +52,9 @@ pub struct Families(HashMap<String, Transcript>);
 impl Families {
     /// Works out what each of `members` is to the others.
     pub fn new<'m>(members: impl IntoIterator<Item = Member<'m>>) -> Self {
-        let mut families = Self::default();
-        members.into_iter().for_each(|member| families.add(member));
+        let (members, mut families) = (members.into_iter(), Self::default());
+        families.0.reserve(members.size_hint().0);
+        members.for_each(|member| families.add(member));
         let tied = families.0.iter().filter(|(_, transcript)| transcript.ties != Ties::default());
         let mut tied = Vec::from_iter(tied.map(|(thread, it)| (it.begun, thread.clone())));
         tied.sort();
@@ -62,7 +63,7 @@ impl Families {
             let ties = &mut families.at(&thread).ties;
             (ties.continues.take(), ties.parent.take(), thread)
         }));
-        let mut stand_ins = HashMap::new();
+        let mut stand_ins = HashMap::default();
         for (continues, _, thread) in &claimed {
             let Some(named) = continues else { continue };
             // Without the first transcript, the oldest that is left stands for the conversation.
@@ -201,7 +202,7 @@ impl Families {
     pub fn history<'t>(&'t self, thread: &'t str) -> Vec<Stretch<'t>> {
         let own = self.transcripts(thread);
         let mut live = vec![(own[own.len() - 1], u64::MAX)];
-        let mut seen = HashSet::from([live[0].0]);
+        let mut seen = HashSet::from_iter([live[0].0]);
         while let Some(base) = self.base(live[live.len() - 1].0).filter(|it| seen.insert(it.0)) {
             live.push(base);
         }

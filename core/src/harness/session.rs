@@ -30,8 +30,8 @@ impl Session {
         Self {
             harness,
             id: id.to_owned(),
-            thread: format!("{source}:session:{id}"),
-            stream_source: format!("{source}.{}", safe_spelling(id)),
+            thread: [source, ":session:", id].concat(),
+            stream_source: [source, ".", &safe_spelling(id)].concat(),
         }
     }
 

@@ -29,11 +29,16 @@ pub struct Overviews<'s> {
     pub streams: BTreeMap<&'s str, Vec<(&'s StreamId, &'s Summary)>>,
     /// The threads whose summaries may count or point at a hidden turn.
     pub with_hidden: HashSet<&'s str>,
-    marks: MarkReader<'s>,
+    marks: Option<MarkReader<'s>>,
 }
 
 impl<'s> Overviews<'s> {
     pub fn of(snapshot: &'s Snapshot<'s>) -> Result<Self> {
+        Ok(Self { marks: Some(snapshot.index()?.mark_reader()?), ..Self::uncounted(snapshot)? })
+    }
+
+    /// For a reader that counts neither prompts nor tokens. An overview may then lack its marks.
+    pub fn uncounted(snapshot: &'s Snapshot<'s>) -> Result<Self> {
         let (index, tombstones) = (snapshot.index()?, snapshot.tombstones()?);
         let mut streams = BTreeMap::<_, Vec<_>>::new();
         for (stream, indexed) in &index.manifest.journals {
@@ -49,7 +54,7 @@ impl<'s> Overviews<'s> {
                     .extend(index.manifest.journals[location.stream].summary.session.as_deref());
             }
         }
-        Ok(Self { snapshot, streams, with_hidden, marks: index.mark_reader()? })
+        Ok(Self { snapshot, streams, with_hidden, marks: None })
     }
 
     /// The current version of `thread`, if it has a visible line.
@@ -124,7 +129,7 @@ impl<'s> Overviews<'s> {
             other_versions: Vec::new(),
             summary: Cow::Borrowed(summary),
             title: summary.title.get().map(|offset| (stream.clone(), *offset)),
-            marks: self.marks.of(stream)?,
+            marks: self.marks.as_ref().map(|it| it.of(stream)).transpose()?.unwrap_or_default(),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Scores each piece of text, and adds up those of each session.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::echoes::Echo;
 use crate::search::evidence::bits;
@@ -103,7 +103,7 @@ impl<'r> Ranking<'r> {
     }
 
     fn tally_sessions(&mut self) {
-        let mut numbers = HashMap::new();
+        let mut numbers = HashMap::default();
         for evidence in self.evidence {
             let mut numbered = Vec::with_capacity(evidence.pieces.len());
             // The pieces of a session mostly follow one another.

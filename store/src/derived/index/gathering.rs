@@ -1,7 +1,6 @@
 //! Gathers from one segment the pieces of text that hold a question's terms.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use tantivy::columnar::Column;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings as _, SegmentPostings};

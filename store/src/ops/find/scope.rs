@@ -1,8 +1,8 @@
 //! Whose text may rank, and which session each transcript counts towards.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
+use foldhash::{HashMap, HashSet};
 use turnrecord_core::harness::{Families, is_session_stream};
 use turnrecord_core::{Result, StreamId, bail, credentials};
 
@@ -49,15 +49,15 @@ impl<'s> Scope<'s> {
         let mut scope = Self {
             snapshot,
             options,
-            overviews: Overviews::of(snapshot)?,
+            overviews: Overviews::uncounted(snapshot)?,
             reach: Reach::default(),
-            sessions: HashMap::new(),
+            sessions: HashMap::default(),
             stream: snapshot.stream_named(options.stream.as_deref())?,
             sources,
             thread: thread.clone().filter(|thread| !families.has(thread)),
             period: (moment(options.since.as_deref())?, moment(options.before.as_deref())?),
         };
-        let mut excluded = HashSet::new();
+        let mut excluded = HashSet::default();
         for name in &options.exclude {
             let thread = snapshot.resolve_thread(name)?;
             // A whole name may be that of a session which has not been captured yet.
@@ -89,7 +89,11 @@ impl<'s> Scope<'s> {
         families: &'s Families,
         is_wanted: impl Fn(&str, &str) -> bool,
     ) -> Result<()> {
-        for (stream, indexed) in &self.snapshot.index()?.manifest.journals {
+        let journals = &self.snapshot.index()?.manifest.journals;
+        self.reach.threads.reserve(journals.len());
+        self.reach.journals.reserve(journals.len());
+        self.sessions.reserve(journals.len());
+        for (stream, indexed) in journals {
             let Some(thread) = indexed.summary.session.as_deref().filter(|it| families.has(it))
             else {
                 continue;
