@@ -89,7 +89,9 @@ def asking(bench: Bench, home: Path, runs: int) -> dict[str, float]:
     times: dict[str, list[float]] = {"find": [], "recall": []}
     for question in QUESTIONS:
         for command, own in times.items():
-            own.append(bench.repeat(bench.ours(home, command, "--json", question), home, runs).seconds)
+            own.append(
+                bench.repeat(bench.ours(home, command, "--json", question), home, runs).seconds
+            )
     return {command: statistics.median(own) for command, own in times.items()}
 
 

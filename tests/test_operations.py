@@ -35,7 +35,7 @@ def test_every_reply_fits_the_schema_and_has_no_field_beyond_it(desk, tmp_path):
         "turns": record.turns(limit=2),
         "thread": list(record.thread(SHOP, limit=2)),
         "read_stream": list(record.read_stream("desk~notes")),
-        "find": record.find("floats", exclude=["none"]),
+        "find": record.find("floats", exclude=["cc:session:none"]),
         "sessions": record.sessions(),
         "conversation": record.conversation(SHOP, instructions=True),
         "threads": record.threads(),

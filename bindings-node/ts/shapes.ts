@@ -473,6 +473,8 @@ export interface Found {
   total: number;
   /** The best of them first. For a question with no words, the newest first. */
   sessions: FoundSession[];
+  /** The words of the question that the record lacks, and for which words like them were taken. */
+  respelt?: string[];
 }
 
 /** One credential, with every place that holds it. */

@@ -508,13 +508,18 @@ class ForgottenTurn(TypedDict):
     """Its number, if it is a session's line."""
 
 
-class Found(TypedDict):
-    """What a question found."""
-
+class _Found(TypedDict):
     total: int
     """How many sessions and conversations fit, those beyond the limit included."""
     sessions: list[FoundSession]
     """The best of them first. For a question with no words, the newest first."""
+
+
+class Found(_Found, total=False):
+    """What a question found."""
+
+    respelt: list[str]
+    """The words of the question that the record lacks, and for which words like them were taken."""
 
 
 class FoundCredential(TypedDict):
