@@ -54,7 +54,7 @@ pub trait Vocabulary {
     /// At least `limit` of those that begin with `word`, if there are as many.
     fn starting_with(&self, word: &str, limit: usize) -> Result<Vec<String>>;
 
-    /// Those that contain `word`.
+    /// Those that contain `word`. They may be only those with no digit, unless it has one itself.
     fn containing(&self, word: &str) -> Result<Vec<String>>;
 }
 
@@ -269,6 +269,11 @@ impl Term {
     /// Whether it is a word or compound of the question itself.
     pub fn is_typed(&self) -> bool {
         self.whole.is_none() && self.weight > 0.0
+    }
+
+    /// Whether it has a capital other than at the start of the question.
+    pub(super) fn is_name(&self) -> bool {
+        self.label.chars().skip(usize::from(self.position == 0)).any(char::is_uppercase)
     }
 
     /// Takes in the indexed words of the next [`Likeness`] that has any. False if none is left.

@@ -15,6 +15,8 @@ const FOR_BEST_PIECE: f32 = 0.6;
 const FEWEST_SESSIONS: usize = 100;
 /// With less [confidence](Ranking::confidence) than this, nothing is found.
 const LEAST_CONFIDENCE: f32 = 0.37;
+/// How much more it counts that the record lacks a name. Any other word may be a paraphrase.
+const UNKNOWN_NAME: f32 = 4.0;
 /// Behind the first few, a session is left out if it has less of the question than this.
 const LEAST_SHARE: f32 = 0.3;
 const FIRST_FEW: usize = 5;
@@ -128,8 +130,11 @@ impl Ranking<'_> {
                 (1, _) => 0.4 + 0.5 * self.worth[number] / self.rarest,
                 _ => 0.7 * self.share_of_parts(number, terms),
             };
-            held += degree * self.asked_worth(number);
-            all += self.asked_worth(number);
+            let is_unknown_name = self.question.terms[number].is_name()
+                && (terms | self.found_as_typed) >> number & 1 == 0;
+            let worth = self.asked_worth(number) * if is_unknown_name { UNKNOWN_NAME } else { 1.0 };
+            held += degree * worth;
+            all += worth;
         }
         held / all
     }

@@ -38,6 +38,33 @@ impl Automaton for Near<'_> {
     }
 }
 
+/// Accepts the words that have no digit, or all of them.
+///
+/// Hashes and ids are most of a record's words. Passing them over makes a look at all the rest quick.
+struct Lettered {
+    takes_digits: bool,
+}
+
+impl Automaton for Lettered {
+    type State = bool;
+
+    fn start(&self) -> bool {
+        true
+    }
+
+    fn is_match(&self, state: &bool) -> bool {
+        *state
+    }
+
+    fn can_match(&self, state: &bool) -> bool {
+        *state
+    }
+
+    fn accept(&self, state: &bool, byte: u8) -> bool {
+        *state && (self.takes_digits || !byte.is_ascii_digit())
+    }
+}
+
 impl IndexReader {
     /// What `find` gives for the dictionary of each segment, each word once.
     fn words(
@@ -78,8 +105,10 @@ impl Vocabulary for IndexReader {
 
     fn containing(&self, word: &str) -> Result<Vec<String>> {
         let finder = memmem::Finder::new(word);
+        let takes_digits = word.contains(|c: char| c.is_ascii_digit());
         self.words(|dictionary| {
-            let (mut stream, mut words) = (dictionary.stream()?, Vec::new());
+            let (mut stream, mut words) =
+                (dictionary.search(Lettered { takes_digits }).into_stream()?, Vec::new());
             while stream.advance() {
                 words.extend(finder.find(stream.key()).map(|_| stream.key().to_vec()));
             }

@@ -171,6 +171,8 @@ fn a_question_that_nothing_answers_finds_nothing() {
     for question in ["test the sourdough starter's hydration overnight", "zzzzqqqq", "???"] {
         assert_eq!((desk.ranked(question), desk.ask(question).total), (String::new(), 0));
     }
+    assert_eq!(desk.ranked("the login for kiosks"), "a");
+    assert_eq!(desk.ranked("the login for Okta"), "", "a name is no paraphrase");
     assert_eq!(Machine::new("laptop").ranked("login"), "");
 }
 
@@ -189,8 +191,8 @@ fn what_is_forgotten_neither_ranks_nor_counts() {
         for question in ["Initech", "Initek", "Init*", "\"buyer is\"", "merger AND Initech"] {
             assert_eq!(desk.ask(question).total, 0, "{question}");
         }
-        let found = desk.ask("plan merger Initech");
-        assert_eq!((found.total, &found.sessions[0].missing[..]), (1, &["Initech".to_owned()][..]));
+        let found = desk.ask("plan merger initech");
+        assert_eq!((found.total, &found.sessions[0].missing[..]), (1, &["initech".to_owned()][..]));
         assert_eq!(desk.ranked("merger NOT Initech"), "s");
         assert_eq!(desk.ranked(""), "s");
         desk.compact();

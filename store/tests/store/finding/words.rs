@@ -10,11 +10,13 @@ fn a_word_matches_its_other_forms_and_forgives_mistakes() {
         "call parseManifestHeader first",
         "the kubernetes ingress is down",
         "Füße im Café",
+        "revert 00e7f3a9c1d2",
     ]);
     for (question, expected) in [
         ("how did we migrate that database?", "a"),
         ("normalizing colors", "b"),
         ("manifest", "c"),
+        ("7f3a9c1", "f"),
         ("ingres", "d"),
         ("kuberntes", "d"),
         ("kubernetes ingerss", "d"),
