@@ -30,7 +30,7 @@ pub struct SearchFilters {
     /// Only sessions that worked in DIR or below it, or in a project so named
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
-    /// [default: relevance]
+    /// By time, the newest come first [default: relevance]
     #[arg(long)]
     pub sort: Option<Sort>,
 }
@@ -38,7 +38,6 @@ pub struct SearchFilters {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Sort {
     Relevance,
-    /// Newest first
     Time,
 }
 

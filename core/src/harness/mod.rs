@@ -4,7 +4,7 @@
 //! A harness is a program that runs an agent, such as Claude Code, Codex or pi. It writes each
 //! session to a transcript, a file with one JSON record on each line.
 //!
-//! - [`Harness`] is all that we know of one such program. To add one, write a file that implements
+//! - [`Harness`] is all that we know of one such program. To add one, write a module that implements
 //!   it and list it in [`HARNESSES`].
 //! - [`Session`] names one conversation, and makes a turn of each line. The line is kept verbatim,
 //!   so a turn's id does not depend on how well we understand it.
