@@ -15,6 +15,8 @@ const FOR_BEST_PIECE: f32 = 0.6;
 const FEWEST_SESSIONS: usize = 100;
 /// With less [confidence](Ranking::confidence) than this, nothing is found.
 const LEAST_CONFIDENCE: f32 = 0.37;
+/// With less than this, what is found is only the closest that there is.
+const FULL_CONFIDENCE: f32 = 0.55;
 /// How much more it counts that the record lacks a name. Any other word may be a paraphrase.
 const UNKNOWN_NAME: f32 = 4.0;
 /// Behind the first few, a session is left out if it has less of the question than this.
@@ -34,7 +36,8 @@ pub struct Ranked {
 
 impl Ranking<'_> {
     /// The sessions that fit, best first. There are none if even the best has little of the question.
-    pub fn sessions(&self, totals: &Totals<impl Fn(u64) -> Option<f32>>) -> Vec<Ranked> {
+    /// With them comes whether the fit is weak.
+    pub fn sessions(&self, totals: &Totals<impl Fn(u64) -> Option<f32>>) -> (Vec<Ranked>, bool) {
         let worth = self.worth_among_sessions(totals.sessions);
         let mut scored = Vec::new();
         for (tally, frequencies) in self.tallies.iter().zip(self.frequencies.chunks(worth.len())) {
@@ -51,10 +54,12 @@ impl Ranking<'_> {
             }
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.session.cmp(&b.1.session)));
-        if !self.question.is_strict() {
+        let mut confidence = FULL_CONFIDENCE;
+        if !(self.question.is_strict() || scored.is_empty()) {
             let first = &scored[..scored.len().min(FIRST_FEW)];
-            if first.is_empty() || self.confidence(first) < LEAST_CONFIDENCE {
-                return Vec::new();
+            confidence = self.confidence(first);
+            if confidence < LEAST_CONFIDENCE {
+                return (Vec::new(), false);
             }
             let rest = scored.split_off(first.len());
             scored.extend(
@@ -66,7 +71,7 @@ impl Ranking<'_> {
             score,
             terms: tally.terms_as_typed | (tally.terms & !self.found_as_typed),
         };
-        scored.into_iter().map(ranked).collect()
+        (scored.into_iter().map(ranked).collect(), confidence < FULL_CONFIDENCE)
     }
 
     /// The words of the question that were taken for mistakes, since only words like them were found.
@@ -101,7 +106,7 @@ impl Ranking<'_> {
         let mut seen = HashSet::new();
         // Most questions are settled before any piece is looked at.
         for piece in pieces {
-            if confidence >= LEAST_CONFIDENCE {
+            if confidence >= FULL_CONFIDENCE {
                 break;
             }
             if seen.insert(piece.terms) {

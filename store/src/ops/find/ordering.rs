@@ -26,6 +26,7 @@ pub struct Order<'s> {
     pub named: Vec<u64>,
     /// The words that were taken for mistakes.
     pub respelt: Vec<String>,
+    pub is_weak: bool,
     pub problems: Vec<Problem>,
 }
 
@@ -50,7 +51,7 @@ impl<'s> Order<'s> {
         let (evidence, totals) = (pieces.evidence(), totals(scope)?);
         let mut ranking = Ranking::new(&question, &evidence, &totals);
         pieces.measure_closeness(&question.terms, &mut ranking)?;
-        let mut ranked = ranking.sessions(&totals);
+        let (mut ranked, is_weak) = ranking.sessions(&totals);
         if scope.options.sort == Sort::Time {
             let places: HashMap<_, _> = pieces.newest_sessions()?.into_iter().zip(0..).collect();
             ranked.sort_by_key(|it| places.get(&it.session));
@@ -67,7 +68,8 @@ impl<'s> Order<'s> {
         ranked.splice(..0, named.iter().map(|&session| Ranked { session, score, terms: u64::MAX }));
         let shown = ranking.pieces_to_show(&ranked[..limit.min(ranked.len())]);
         let respelt = ranking.respelt();
-        Ok(Self { named, respelt, ..Self::of(question, pieces, ranked, shown) })
+        let is_weak = is_weak && named.is_empty();
+        Ok(Self { named, respelt, is_weak, ..Self::of(question, pieces, ranked, shown) })
     }
 
     fn of(
@@ -86,6 +88,7 @@ impl<'s> Order<'s> {
             question,
             named: Vec::new(),
             respelt: Vec::new(),
+            is_weak: false,
             problems: pieces.into_problems(),
         }
     }

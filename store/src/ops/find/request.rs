@@ -71,6 +71,9 @@ pub struct Found {
     /// The words of the question that the record lacks, and for which words like them were taken.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub respelt: Vec<String>,
+    /// Whether even the best has only a part of the question, so that the record may have no answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub weak: bool,
     /// What could not be searched.
     #[serde(skip)]
     pub problems: Vec<Problem>,

@@ -29,7 +29,7 @@ pub fn describe(scope: &Scope<'_>, order: &mut Order<'_>) -> Result<Found> {
         add_new_subjects(problems, &mut found.problems);
     }
     if found.total > 0 {
-        found.respelt = std::mem::take(&mut order.respelt);
+        (found.respelt, found.weak) = (std::mem::take(&mut order.respelt), order.is_weak);
     }
     Ok(found)
 }
