@@ -83,6 +83,8 @@ def test_resume_takes_a_question_but_not_a_mistyped_id(asked):
     done = asked.run("resume", "that webhook backoff", "--print")
     assert FIRST in done.stdout and "the best fit: " in done.stderr
     assert "or fits it as a question" in asked.run("resume", "sourdough", code=1).stderr
+    assert "nothing fits well" in asked.run("find", "checkout for kiosks").stdout
+    asked.run("resume", "checkout for kiosks", "--print", code=1)
     asked.say("what became of 5a1e0001?", session="mention")
     asked.run("capture")
     asked.run("resume", "5a1e0001", "--print", code=1)
@@ -116,4 +118,6 @@ def test_real_sessions_are_found_and_most_questions_with_no_answer_are_declined(
     assert sum(any(hits[:1]) for hits in right) >= 0.90 * len(rows)
     assert sum(any(hits) for hits in right) >= 0.96 * len(rows)
     unanswered = (CHECKOUT / "tests/unanswered.txt").read_text().splitlines()
-    assert sum(not ask(question) for question in unanswered) > len(unanswered) / 2
+    answers = [desk.json("find", question) for question in unanswered]
+    assert sum(it["total"] == 0 for it in answers) > 0.5 * len(answers)
+    assert sum(it["total"] == 0 or "weak" in it for it in answers) > 0.8 * len(answers)

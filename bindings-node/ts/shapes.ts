@@ -475,6 +475,10 @@ export interface Found {
   sessions: FoundSession[];
   /** The words of the question that the record lacks, and for which words like them were taken. */
   respelt?: string[];
+  /**
+   * Whether even the best has only a part of the question, so that the record may have no answer.
+   */
+  weak?: boolean;
 }
 
 /** One credential, with every place that holds it. */

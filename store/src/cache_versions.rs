@@ -125,6 +125,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (7, "794a3e2d75bf86a8"),
             (8, "a558377f7d6fb224"),
             (9, "0f485b9343f25304"),
+            (10, "d7a10fd694c73dfc"),
         ],
     );
 }

@@ -520,6 +520,9 @@ class Found(_Found, total=False):
 
     respelt: list[str]
     """The words of the question that the record lacks, and for which words like them were taken."""
+    weak: bool
+    """Whether even the best has only a part of the question, so that the record may have no
+    answer."""
 
 
 class FoundCredential(TypedDict):

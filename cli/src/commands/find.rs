@@ -81,9 +81,14 @@ pub fn print(found: &Found, context: &mut Context) -> Result<()> {
     let (names, home) =
         (context.short_threads()?, context.record.settings().environment().home().ok());
     let console = &mut context.console;
+    if found.weak {
+        console.line("nothing fits well; these are the closest")?;
+    }
     if !found.respelt.is_empty() {
         let lead = "not in the record, so words like them were taken: ";
         console.wrapped("", &[(DIM, lead), (PLAIN, &found.respelt.join(", "))])?;
+    }
+    if found.weak || !found.respelt.is_empty() {
         console.line("")?;
     }
     for session in &found.sessions {

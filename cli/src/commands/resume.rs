@@ -8,7 +8,7 @@ use turnrecord_core::conversation::excerpt;
 use turnrecord_core::harness::Session;
 use turnrecord_core::{Code, Result, bail, error};
 use turnrecord_store::{
-    At as _, FindOptions, FoundSession, ResumeOptions, Resumption, VersionChoice,
+    At as _, FindOptions, Found, FoundSession, ResumeOptions, Resumption, VersionChoice,
 };
 
 use super::find;
@@ -121,8 +121,12 @@ fn is_question(text: &str) -> bool {
 /// The session that fits `question` best. On a terminal, the user chooses among close ones.
 fn session_for(question: &str, context: &Context) -> Result<Option<String>> {
     let options = FindOptions { limit: Some(MOST_OFFERED), ..FindOptions::default() };
-    let mut sessions = find::ask(question, &options, context)?.sessions;
-    sessions.retain(|it| it.thread.as_deref().and_then(Session::from_thread).is_some());
+    let Found { mut sessions, weak, .. } = find::ask(question, &options, context)?;
+    let may_ask = can_ask() && !context.json;
+    // A weak fit is never resumed unasked.
+    sessions.retain(|it| {
+        (may_ask || !weak) && it.thread.as_deref().and_then(Session::from_thread).is_some()
+    });
     let Some(best) = sessions.first().map(|it| it.score) else {
         bail!(NotFound, "no captured session is called {question:?}, or fits it as a question");
     };
@@ -135,7 +139,7 @@ fn session_for(question: &str, context: &Context) -> Result<Option<String>> {
             excerpt(it.title.as_deref().unwrap_or("(no prompt)"), 50)
         )
     };
-    let position = if sessions.len() > 1 && can_ask() && !context.json {
+    let position = if may_ask && (weak || sessions.len() > 1) {
         (1..)
             .zip(&sessions)
             .for_each(|(number, it)| warn(format_args!("  {number}. {}", line(it))));

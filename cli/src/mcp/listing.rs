@@ -76,6 +76,12 @@ pub fn search(view: &View<'_>, request: &Request) -> Result<String> {
     if count > 0 && end < total {
         notes.push(format!("{} more left out: call again with offset {end}.", total - end));
     }
+    if found.weak {
+        notes.push("None fits well, so the record may have no answer.".to_owned());
+    }
+    if !found.respelt.is_empty() {
+        notes.push("Some words are not in the record, so words like them were taken.".to_owned());
+    }
     if view.asking.iter().any(|thread| shared.transcripts.contains(thread)) {
         notes.push("The session that is asking is left out.".to_owned());
     }

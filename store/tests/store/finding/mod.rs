@@ -172,6 +172,7 @@ fn a_question_that_nothing_answers_finds_nothing() {
         assert_eq!((desk.ranked(question), desk.ask(question).total), (String::new(), 0));
     }
     assert_eq!(desk.ranked("the login for kiosks"), "a");
+    assert_eq!([desk.ask("the login for kiosks").weak, desk.ask("login").weak], [true, false]);
     assert_eq!(desk.ranked("the login for Okta"), "", "a name is no paraphrase");
     assert_eq!(Machine::new("laptop").ranked("login"), "");
 }
