@@ -83,6 +83,7 @@ lint: build
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) -- -D warnings
 	cargo clippy --locked -p turnrecord-ffi --no-default-features -- -D warnings
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
