@@ -30,6 +30,12 @@ pub struct Draft {
     pub undone_at: Option<usize>,
 }
 
+impl Draft {
+    fn new(entry: Entry, record: Option<usize>, is_undone: bool) -> Self {
+        Self { entry, record, mark: None, is_undone, undone_at: None }
+    }
+}
+
 /// The line that is being read.
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -160,13 +166,7 @@ impl Drafts {
         let text = (self.mask)(text.trim_start_matches(['\r', '\n']).trim_end()).into();
         let model = self.model.clone().filter(|_| is_the_models);
         let entry = Entry { model, ..Entry::new((line.id, line.ts), kind, role, text) };
-        self.drafts.push(Draft {
-            entry,
-            record: self.record,
-            mark: None,
-            is_undone: line.is_undone,
-            undone_at: None,
-        });
+        self.drafts.push(Draft::new(entry, self.record, line.is_undone));
     }
 
     /// The texts and images of one line are one prompt, and only the first has a `mark`.
@@ -224,13 +224,7 @@ impl Drafts {
             // A result is no answer of the model's, whichever branch it hangs from.
             let entry =
                 Entry::new((line.id, line.ts), EntryKind::ToolCall, Role::ToolUse, String::new());
-            self.drafts.push(Draft {
-                entry,
-                record: self.record,
-                mark: None,
-                is_undone: line.is_undone,
-                undone_at: None,
-            });
+            self.drafts.push(Draft::new(entry, self.record, line.is_undone));
             self.early_results.extend(id.map(|id| (id, self.drafts.len() - 1)));
             self.drafts.len() - 1
         });

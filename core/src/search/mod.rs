@@ -34,6 +34,8 @@ mod matching;
 
 mod english;
 
+mod term;
+
 mod question;
 
 mod evidence;
@@ -42,7 +44,8 @@ mod ranking;
 
 pub use evidence::{Evidence, Piece};
 pub use query::{Phrase, Query};
-pub use question::{Likeness, MAX_TERMS, Question, Term, Vocabulary};
+pub use question::{MAX_TERMS, Question};
 pub use ranking::{PieceAt, Ranked, Ranking, Totals};
 pub use snippet::Snippet;
+pub use term::{Likeness, Term, Vocabulary};
 pub use words::{Words, pieces, without_terminal_codes};
