@@ -10,5 +10,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let escaped = serde_json::to_string(text).unwrap();
     let unquoted = &escaped.as_bytes()[1..escaped.len() - 1];
     assert_eq!(possible_digests_in(unquoted), Vec::from_iter(findings.possible_digests()));
-    assert_eq!(mask(text) == text, findings.credentials.is_empty());
+    assert_eq!(mask(text) != text, findings.need_masking());
 });

@@ -25,6 +25,8 @@ pub struct Findings {
     /// The credentials that were recognised, in the text's order.
     pub credentials: Vec<Credential>,
     lookalikes: Vec<(Digest, Range<usize>)>,
+    /// The starts of keys, which have no digest and can only be masked.
+    cut_keys: Vec<(Range<usize>, &'static str)>,
 }
 
 impl Findings {
@@ -51,6 +53,15 @@ impl Findings {
 
     pub(super) fn add_lookalike(&mut self, text: &[u8], range: Range<usize>) {
         self.lookalikes.push((Digest::of(&text[range.clone()]), range));
+    }
+
+    pub(super) fn add_cut_key(&mut self, kind: &'static str, range: Range<usize>) {
+        self.cut_keys.push((range, kind));
+    }
+
+    /// Whether there is anything to mask.
+    pub fn need_masking(&self) -> bool {
+        !(self.credentials.is_empty() && self.cut_keys.is_empty())
     }
 
     /// Puts the credentials in order. One that lies within another, as a token that is also a URL's
@@ -84,6 +95,7 @@ impl Findings {
         for (digest, range) in &self.lookalikes {
             ranges.extend(kinds.get(digest).map(|kind| (range.clone(), *kind)));
         }
+        ranges.extend(self.cut_keys.iter().cloned());
         ranges.sort_by_key(|(range, _)| range.start);
         ranges.dedup_by(|(later, _), (earlier, _)| {
             let overlaps = later.start < earlier.end;

@@ -41,6 +41,10 @@ pub fn add_keys(text: &[u8], word: Range<usize>, findings: &mut Findings) {
             continue;
         }
         let shape = &SHAPES[position];
+        let place = word.start + mark.start()..word.start + mark.end();
+        if let Some(end) = end_of_cut_key(text, place.clone(), word.end) {
+            findings.add_cut_key(shape.kind, place.start..end);
+        }
         let pattern = PATTERNS[position].get_or_init(|| {
             compiled(&shape.pattern.replace('@', "[0-9A-Za-z]").replace('#', "[0-9A-Fa-f]"))
         });
@@ -56,6 +60,19 @@ pub fn add_keys(text: &[u8], word: Range<usize>, findings: &mut Findings) {
             }
         }
     }
+}
+
+/// Where a key ends that begins with the `mark`, if an ellipsis cuts it short, as in the preview
+/// of a long output. It fits no pattern, yet most of it may be there.
+fn end_of_cut_key(text: &[u8], mark: Range<usize>, word_end: usize) -> Option<usize> {
+    const SHORTEST_MARK: usize = 4;
+    const SHORTEST_REST: usize = 12;
+    let end = mark.end + text[mark.end..word_end].iter().take_while(|it| **it != b'.').count();
+    let (rest, after) = (&text[mark.end..end], text[end..].trim_ascii_start());
+    let is_cut = after.starts_with(b"...") || after.starts_with("…".as_bytes());
+    let is_key = || is_noise(rest) && !is_placeholder(rest) && may_follow(&text[..mark.start]);
+    (is_cut && mark.len() >= SHORTEST_MARK && rest.len() >= SHORTEST_REST && is_key())
+        .then_some(end)
 }
 
 /// A pattern of open length also takes what is joined to a key's end, as in `KEY-old` or `_KEY_`.

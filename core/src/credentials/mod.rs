@@ -72,10 +72,10 @@ pub fn possible_digests_in(text: &[u8]) -> Vec<Digest> {
 
 /// `text` with its kind, such as `[github-token]`, in place of each credential. JSON stays JSON.
 ///
-/// Mask a text before shortening it, since a part of a key is not recognised.
+/// Mask a text before shortening it, since a part of a key is recognised only before an ellipsis.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let findings = scan(text.as_bytes());
-    if findings.credentials.is_empty() {
+    if !findings.need_masking() {
         return Cow::Borrowed(text);
     }
     let (mut masked, mut copied) = (String::with_capacity(text.len()), 0);

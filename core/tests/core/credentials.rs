@@ -245,6 +245,17 @@ fn neither_the_masked_form_nor_the_mask_gives_a_key_away() {
 }
 
 #[test]
+fn a_key_that_a_preview_cuts_short_is_masked() {
+    let start = format!("ghp_{}", "i0VpEBOWfbZAVaBSo63bbH6xnA");
+    for ellipsis in ["\n...\n</persisted-output>", "... [truncated]", "…9 tokens truncated…"] {
+        assert_eq!(mask(&format!("a {start}{ellipsis}")), format!("a [github-token]{ellipsis}"));
+    }
+    for text in ["ghp_your_own_token_goes_here...", "ghp_xxxxxxxxxxxxxxxxxxxxxxxx..."] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
 fn a_key_without_its_label_or_within_a_word_is_only_a_lookalike() {
     let mut random = Random::default();
     let (secret, token) = (random.fill("<b40>"), random.fill("ghp_<a36>"));
