@@ -61,8 +61,9 @@ def test_json_has_the_documented_fields_even_for_nothing(asked):
     assert asked.json("find", "sourdough") == {"total": 0, "sessions": []}
 
 
-def test_nothing_found_says_why_where_the_question_was_strict(asked):
+def test_nothing_found_says_why(asked):
     assert "nothing in the record fits that\n" in asked.run("find", "sourdough", code=1).stderr
+    assert "no session worked in shpo" in asked.run("find", "it", "--cwd", "shpo", code=1).stderr
     assert "are strict" in asked.run("find", "checkout is NOT webhook", code=1).stderr
 
 
@@ -91,6 +92,8 @@ def test_resume_takes_a_question_but_not_a_mistyped_id(asked):
 
 
 def test_resume_lets_a_terminal_choose_among_close_fits(asked):
+    asked.say("Document each webhook", session="twin", cwd=str(asked.home / "shop"))
+    asked.run("capture")
     threads = [session["thread"] for session in asked.json("find", "webhook")["sessions"]]
     ours, theirs = pty.openpty()
     os.write(ours, b"2\n")

@@ -202,9 +202,17 @@ def test_nothing_of_another_project_comes_out(desk, shop, agent):
 def test_an_earlier_lookup_does_not_bring_other_sessions_along(desk, shop, agent):
     session = talk(desk, shop).prompt("look it up")
     session.call("mcp__turn-record__read_session", {"thread": "other"}, "private ledger")
-    session.call("Bash", {"command": "turn-record find money"}, "private ledger").save()
+    for command in ("turn-record find money", "ls; echo $(timeout 9 turn-record show other)"):
+        session.call("Bash", {"command": command}, "private ledger")
+    path = desk.write(".claude/projects/p/talk/tool-results/out.txt", "private ledger")
+    preview = f"<persisted-output>\nFull output saved to: {path}\n</persisted-output>"
+    session.call("Bash", {"command": "turn-record show other"}, preview)
+    session.prompt("<bash-input>turn-record find money</bash-input>")
+    session.prompt("<bash-stdout>private ledger</bash-stdout>")
+    session.lines.append({"type": "summary", "summary": "private ledger", "leafUuid": "other"})
+    session.save()
     whole = agent.whole("talk", tools=True)
-    assert whole.count("quotes other sessions") == 2 and "private" not in whole
+    assert whole.count("quotes other sessions") == 4 and "private" not in whole
     assert "No session" in agent.search("private ledger")
 
 

@@ -126,6 +126,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (8, "a558377f7d6fb224"),
             (9, "0f485b9343f25304"),
             (10, "d7a10fd694c73dfc"),
+            (11, "9c60ddfbe7518505"),
         ],
     );
 }

@@ -32,6 +32,13 @@ pub fn run(args: &args::Find, context: &mut Context) -> Result<Exit> {
         return context.console.json(&found).map(|()| Exit::Success);
     }
     if found.total == 0 {
+        if let Some(project) = &options.cwd {
+            let alone = FindOptions { cwd: options.cwd.clone(), ..FindOptions::default() };
+            if with_progress(|progress| context.record.find("", &alone, progress))?.total == 0 {
+                let why = format!("no session worked in {}", project.display());
+                return Ok(context.found_nothing(&why));
+            }
+        }
         let is_strict = Question::parse(&question)?.is_strict();
         let why = if is_strict { "; quotes, AND, OR and NOT are strict" } else { "" };
         return Ok(context.found_nothing(&format!("nothing in the record fits that{why}")));

@@ -38,10 +38,10 @@ fn line_text(line: &Line) -> String {
     }
 }
 
-/// Which entries the pages of `form` hold.
+/// Which entries the pages of `form` hold. Injected text is never among them: it has summaries of
+/// other sessions, and the output of commands that the user ran.
 pub fn roles_of(form: Form) -> Result<Roles> {
-    let extras: &[_] =
-        if form == Form::Tools { &[EntryKind::Thinking, EntryKind::Injected] } else { &[] };
+    let extras: &[_] = if form == Form::Tools { &[EntryKind::Thinking] } else { &[] };
     Ok(Roles::given(&[])?.usually_with(extras))
 }
 

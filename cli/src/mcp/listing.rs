@@ -55,6 +55,7 @@ pub fn search(view: &View<'_>, request: &Request) -> Result<String> {
         exclude: view.asking.clone(),
         within: (!shared.has_all_projects).then(|| shared.transcripts.clone()),
         withheld: shared.withheld.clone(),
+        is_for_agent: true,
         ..FindOptions::default()
     };
     let query = request.query.as_deref().unwrap_or_default();

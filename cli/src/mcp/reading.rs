@@ -129,8 +129,10 @@ impl Reader {
                     if cursor.is_some()
                         && matches!(place, Place::From(from) if at < from + room / 2) => {}
                 Some(at) => place = Place::Near(at),
-                None => notes
-                    .push("The text of look_for is not there, so nothing is skipped.".to_owned()),
+                None => notes.push(
+                    "The text of look_for is not there, so nothing is skipped. Output needs tools."
+                        .to_owned(),
+                ),
             }
         }
         let page = match place {

@@ -25,12 +25,18 @@ fn is_our_tool(name: &str) -> bool {
     LOOKUP_TOOLS.iter().any(|tool| name.ends_with(tool))
 }
 
-/// Takes out of `conversation` and its subagents the output of each call that may have asked the
-/// record. It quotes sessions that may be another project's, or have since been ignored or forgotten.
-pub fn withhold_lookups(conversation: &mut Conversation) {
+/// Whether the output of `call`, a tool's name and then its input, may hold what the record gave.
+/// That may be from another project, or from a session that has since been ignored or forgotten.
+pub fn may_quote_the_record(call: &str) -> bool {
     static ASKS: LazyLock<Regex> = LazyLock::new(|| pattern(ASKING));
+    let (name, input) = call.split_once(' ').unwrap_or((call, ""));
+    is_our_tool(name) || (input.contains(PROGRAM) && ASKS.is_match(input))
+}
+
+/// Takes the output of such calls out of `conversation` and its subagents.
+pub fn withhold_lookups(conversation: &mut Conversation) {
     for call in conversation.events.iter_mut().filter_map(|entry| entry.tool.as_mut()) {
-        if call.output.is_some() && (is_our_tool(&call.name) || ASKS.is_match(&call.input)) {
+        if call.output.is_some() && may_quote_the_record(&format!("{} {}", call.name, call.input)) {
             call.output = Some("[left out, since it quotes other sessions]".to_owned());
         }
     }

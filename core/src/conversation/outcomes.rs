@@ -11,27 +11,46 @@ const MOST_AWAITED: usize = 64;
 /// A call whose result matters.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Awaited {
-    /// It asks the record.
+    /// It does nothing but ask the record.
     Lookup,
+    /// It may ask the record, among other things.
+    MayQuote,
     /// It is to change a file. It has its line's offset, and its part's number there.
     Edit(u64, usize),
+}
+
+/// What is noted of a call's result.
+#[derive(Clone, Copy, Debug)]
+pub struct CallResult {
+    /// The call's id.
+    pub call: Key,
+    /// Where its line stands.
+    pub offset: u64,
+    /// Whether the call failed.
+    pub is_error: bool,
+    /// Whether it only previews an output that was saved to a file.
+    pub is_saved: bool,
 }
 
 /// What came of the calls in one journal.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcomes {
-    lookup_outputs: Vec<u64>,
+    /// The offset of each line that may quote the record, in order, and whether it does nothing else.
+    quotes: Vec<(u64, bool)>,
+    /// Whether a side file may quote it too.
+    pub has_saved_quote: bool,
     failed_edits: Vec<(u64, usize)>,
     awaited: Vec<(Key, Awaited)>,
     /// The first results here. Their calls may be among earlier lines.
     #[serde(skip)]
-    first_results: Vec<(Key, u64, bool)>,
+    first_results: Vec<CallResult>,
 }
 
 impl Outcomes {
-    /// Whether the line at `offset` has what the record answered.
-    pub fn is_lookup_output(&self, offset: impl FnOnce() -> u64) -> bool {
-        !self.lookup_outputs.is_empty() && self.lookup_outputs.binary_search(&offset()).is_ok()
+    /// If the line at `offset` may quote the record, whether it does nothing else.
+    pub fn quote_at(&self, offset: impl FnOnce() -> u64) -> Option<bool> {
+        let offset = (!self.quotes.is_empty()).then(offset)?;
+        Some(self.quotes[self.quotes.binary_search_by_key(&offset, |it| it.0).ok()?].1)
     }
 
     /// Whether this part of the line at `offset` is an edit that was refused or failed.
@@ -47,26 +66,28 @@ impl Outcomes {
         self.awaited.push((id, call));
     }
 
-    /// Notes that the line at `offset` has the result of the call `id`.
-    pub fn add_result(&mut self, id: Key, offset: u64, is_error: bool) {
-        let position = self.awaited.iter().position(|(awaited, _)| *awaited == id);
+    /// Notes a call's result.
+    pub fn add_result(&mut self, result: CallResult) {
+        let position = self.awaited.iter().position(|(awaited, _)| *awaited == result.call);
         match position.map(|position| self.awaited.remove(position).1) {
-            Some(Awaited::Lookup) => self.lookup_outputs.push(offset),
-            Some(Awaited::Edit(line, part)) if is_error => self.failed_edits.push((line, part)),
-            None if self.first_results.len() < MOST_AWAITED => {
-                self.first_results.push((id, offset, is_error))
+            Some(call @ (Awaited::Lookup | Awaited::MayQuote)) => {
+                self.quotes.push((result.offset, matches!(call, Awaited::Lookup)));
+                self.has_saved_quote |= result.is_saved;
             }
+            Some(Awaited::Edit(line, part)) if result.is_error => {
+                self.failed_edits.push((line, part))
+            }
+            None if self.first_results.len() < MOST_AWAITED => self.first_results.push(result),
             _ => {}
         }
     }
 
     /// Adds what is known of the lines that follow.
     pub fn extend(&mut self, later: Self) {
-        for (id, offset, is_error) in later.first_results {
-            self.add_result(id, offset, is_error);
-        }
-        self.lookup_outputs.extend(later.lookup_outputs);
-        self.lookup_outputs.sort_unstable();
+        later.first_results.into_iter().for_each(|result| self.add_result(result));
+        self.quotes.extend(later.quotes);
+        self.quotes.sort_unstable();
+        self.has_saved_quote |= later.has_saved_quote;
         self.failed_edits.extend(later.failed_edits);
         later.awaited.into_iter().for_each(|(id, call)| self.add_call(id, call));
     }

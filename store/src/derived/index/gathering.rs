@@ -1,6 +1,6 @@
 //! Gathers from one segment the pieces of text that hold a question's terms.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tantivy::columnar::Column;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings as _, SegmentPostings};
@@ -39,6 +39,10 @@ pub struct Reach<'h> {
     pub threads: HashMap<u64, Option<Holder<'h>>>,
     /// Whether the threads that are not listed there count, each for itself.
     pub has_other_threads: bool,
+    /// Whether to leave out all that may speak of sessions beyond these.
+    pub is_closed: bool,
+    /// The sessions whose saved outputs may do so.
+    pub with_saved_quotes: HashSet<u64>,
 }
 
 /// The pieces of one segment that have been met so far.
@@ -228,13 +232,18 @@ impl<'g> Gathering<'g> {
         })?;
         let (part, kind) = unpack_part(parts.first(document)?);
         let offset = || offsets.first(document).unwrap_or_default();
-        let is_lookup = || holder.outcomes.is_some_and(|it| it.is_lookup_output(offset));
+        let is_closed = self.reach.is_closed;
+        let is_quote = || match holder.outcomes {
+            Some(outcomes) => outcomes.quote_at(offset).is_some_and(|only| only || is_closed),
+            None => is_closed && self.reach.with_saved_quotes.contains(&holder.session),
+        };
         let has_failed = || holder.outcomes.is_some_and(|it| it.is_failed_edit(offset(), part));
         let kind = match kind {
             PartKind::Call if self.is_for_edits && has_failed() => return None,
             PartKind::Instructions if self.counts_instructions => PartKind::Injected,
             PartKind::Instructions => return None,
-            PartKind::Output if is_lookup() => return None,
+            PartKind::Output if is_quote() => return None,
+            PartKind::Injected if is_closed => return None,
             kind => kind,
         };
         let (weight, length) = (kind.weight(holder.is_subagent), self.lengths.fieldnorm(document));

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use turnrecord_core::conversation::{
-    Awaited, BestTitle, Event, MAX_SEPARATE_PARTS, Marks, Outcomes, Part, PartKind, Role,
+    Awaited, BestTitle, CallResult, Event, MAX_SEPARATE_PARTS, Marks, Outcomes, Part, PartKind,
+    Role, may_quote_the_record,
 };
-use turnrecord_core::harness::{Content, Kept, Ties};
+use turnrecord_core::harness::{Content, Kept, Ties, by_source};
 use turnrecord_core::lineage::Numbering;
 use turnrecord_core::turn::line::SessionLine;
 use turnrecord_core::{Digest, Json, Kind, time};
@@ -78,16 +79,20 @@ impl Summary {
             }
         }
         marks.begin_line(instant.unwrap_or_default().div_euclid(1_000_000));
-        // Each call's id and whether it changes a file, and then each result's.
+        let harness = turn["provenance"]["source"].as_str().and_then(by_source);
+        // Each call's id, with whether it changes a file.
         let (mut calls, mut results) = (Vec::new(), Vec::new());
         let parts = content.parts_showing(|event| {
             match event {
                 _ if calls.len() + results.len() >= MAX_SEPARATE_PARTS => {}
                 Event::ToolCall { id, .. } => calls.push((id.unwrap_or_default(), false)),
                 Event::FileEdit(..) => calls.last_mut().into_iter().for_each(|call| call.1 = true),
-                Event::ToolResult { call, is_error, .. } => {
-                    results.push((call.unwrap_or_default(), *is_error))
-                }
+                Event::ToolResult { call, output, is_error } => results.push(CallResult {
+                    call: call.unwrap_or_default(),
+                    offset,
+                    is_error: *is_error,
+                    is_saved: harness.is_some_and(|it| it.preview_in(output).is_some()),
+                }),
                 _ => {}
             }
             see(event);
@@ -103,9 +108,11 @@ impl Summary {
                 self.outcomes.add_call(id, Awaited::Lookup);
             } else if is_edit {
                 self.outcomes.add_call(id, Awaited::Edit(offset, number));
+            } else if may_quote_the_record(&part.text) {
+                self.outcomes.add_call(id, Awaited::MayQuote);
             }
         }
-        results.into_iter().for_each(|(id, failed)| self.outcomes.add_result(id, offset, failed));
+        results.into_iter().for_each(|result| self.outcomes.add_result(result));
         self.size += parts.iter().map(|part| part.kind.weight(false)).sum::<f32>();
         parts
     }

@@ -1,7 +1,7 @@
 //! The pieces of text that one request is about, from every segment of the index.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use turnrecord_core::search::{Evidence, PieceAt, Query, Question, Ranking, Term};
@@ -51,17 +51,15 @@ impl<'s> Pieces<'s> {
                 open.iter().try_for_each(|&at| it.add_term(at, &question.terms[at], &senders[at]))
             })?;
             pieces.drop_hidden()?;
+            for number in open.iter().filter(|number| senders[**number].is_empty()) {
+                pieces.confirm(*number, &question.terms[*number])?;
+            }
             let known = question.known_terms(&pieces.evidence());
             open.retain(|number| known >> number & 1 == 0);
             for number in std::mem::take(&mut open) {
                 if question.terms[number].loosen(scope.snapshot.index()?)? {
                     open.push(number);
                 }
-            }
-        }
-        for (number, term) in question.terms.iter().enumerate() {
-            if is_approximate(&term.forms[0]) {
-                pieces.confirm(number, term)?;
             }
         }
         Ok(pieces)
@@ -72,14 +70,41 @@ impl<'s> Pieces<'s> {
         parallel_map_mut(&mut self.gatherings, work).into_iter().collect()
     }
 
-    /// Reads the pieces that the index offered for `term`, and keeps it only for those that hold it.
+    /// Reads some of the pieces that the index offered for `term`, and takes it from those that do
+    /// not show it.
+    ///
+    /// The index has the words of credentials too. If those counted, questions could spell one out
+    /// letter by letter. A word that one piece shows is no secret, but a prefix stands for many.
     fn confirm(&mut self, number: usize, term: &Term) -> Result<()> {
+        let forms = Query::Any(term.forms.iter().filter(|it| self.have(it)).cloned().collect());
+        let is_prefix = matches!(&term.forms[0], Query::Phrase(phrase) if phrase.is_prefix);
+        let needs_each = is_approximate(&term.forms[0]);
+        let (scope, reader) = (self.scope, &mut self.reader);
+        let mut shows = |location| {
+            let found = reader.read(location, |_, part| forms.find_in(&scope.masked(&part.text)));
+            found.map(|found| found.is_some())
+        };
+        if !(is_prefix || needs_each) {
+            let holders = self.gatherings.iter().flat_map(|it| {
+                let slots = it.evidence.postings[number].iter().map(|(slot, _)| *slot as usize);
+                slots.map(move |slot| (it, slot))
+            });
+            let holders = holders.filter(|(it, slot)| it.evidence.pieces[*slot].weight > 0.0);
+            match holders.min_by_key(|(it, slot)| it.evidence.pieces[*slot].length) {
+                Some((gathering, slot)) if !shows(gathering.location(slot))? => {}
+                _ => return Ok(()),
+            }
+        }
+        let mut settled = HashSet::new();
         for gathering in &mut self.gatherings {
             for (slot, count) in std::mem::take(&mut gathering.evidence.postings[number]) {
-                let location = gathering.location(slot as usize);
-                match self.reader.read(location, |_, part| term.forms[0].find_in(&part.text))? {
-                    Some(_) => gathering.evidence.postings[number].push((slot, count)),
-                    None => gathering.evidence.pieces[slot as usize].terms &= !(1 << number),
+                let piece = gathering.evidence.pieces[slot as usize];
+                let group = is_prefix.then_some(piece.session);
+                if settled.contains(&group) || shows(gathering.location(slot as usize))? {
+                    settled.extend((!needs_each && piece.weight > 0.0).then_some(group));
+                    gathering.evidence.postings[number].push((slot, count));
+                } else {
+                    gathering.evidence.pieces[slot as usize].terms &= !(1 << number);
                 }
             }
         }

@@ -59,6 +59,10 @@ pub struct FindOptions {
     /// Never these transcripts.
     #[serde(skip)]
     pub withheld: BTreeSet<String>,
+    /// Leave out what harnesses injected, and any output that may quote the record. Both can tell of
+    /// sessions that are withheld.
+    #[serde(skip)]
+    pub is_for_agent: bool,
 }
 
 /// What a question found.

@@ -79,6 +79,7 @@ impl<'s> Scope<'s> {
         scope.add_sessions(families, is_wanted)?;
         let withheld = options.withheld.iter().map(|thread| thread_key(thread));
         scope.reach.threads.extend(excluded.iter().copied().chain(withheld).map(|key| (key, None)));
+        scope.reach.is_closed = options.is_for_agent;
         scope.reach.has_other_threads =
             in_project.is_none() && options.within.is_none() && thread == scope.thread;
         Ok(scope)
@@ -108,6 +109,9 @@ impl<'s> Scope<'s> {
             let Some(holder) = holder else { continue };
             if is_session_stream(stream) {
                 self.reach.journals.insert(indexed.number, holder);
+            }
+            if indexed.summary.outcomes.has_saved_quote {
+                self.reach.with_saved_quotes.insert(session);
             }
             let member = self.sessions.entry(session).or_insert(Member {
                 thread: top,

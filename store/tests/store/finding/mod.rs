@@ -212,3 +212,20 @@ fn credentials_are_masked_unless_revealed() {
     }
     assert!(shown("deploy", json!({"reveal": true})).contains(&key));
 }
+
+#[test]
+fn no_question_can_spell_out_a_credential() {
+    let desk = with_prompts(&["connect to postgres://bob:zq7inl91huss6a@db.shop.dev"; 3]);
+    desk.talk("open", &[prompt("the zq7 model")]);
+    for secret in ["zq7in*", "zq7inl91huss6a", "\"bob zq7inl91huss6a\""] {
+        assert_eq!(desk.ask(&format!("connect NOT {secret}")).total, 3, "{secret}");
+        assert_eq!(desk.ask(&format!("connect AND {secret}")).total, 0, "{secret}");
+        assert_eq!(desk.ask_with(secret, &options(json!({"limit": 1}))).total, 0, "{secret}");
+        assert_eq!(desk.ask_with(secret, &options(json!({"reveal": true}))).total, 3, "{secret}");
+    }
+    assert_eq!(desk.ask("connect NOT zq7*").total, 3);
+    for guess in ["zq7inl", "91huss"] {
+        let found = desk.ask(&format!("connect to postgres {guess}"));
+        assert_eq!((found.respelt.len(), found.sessions[0].missing.join(" ")), (0, guess.into()));
+    }
+}
