@@ -70,9 +70,11 @@ static void operations(const char *thread, const char *turn) {
     REPORT("search", 9, 1, CALL(tr_record_search, record, TEXT("the"), NULL, 0, NULL));
     REPORT("show", 9, 1, CALL(tr_record_get, record, TEXT(turn)));
     REPORT("thread", 9, 1, read_thread(thread));
-    REPORT("find", 9, 1, CALL(tr_record_find, record, TEXT("why does the parser crash"), NULL, 0, NULL));
-    REPORT("conversation", 9, 1, CALL(tr_record_conversation, record, TEXT(thread), NULL, 0, NULL));
-    REPORT("stats", 9, 1, CALL(tr_record_stats, record, NULL, 0, NULL));
+    REPORT("find", 9, 1,
+           CALL(tr_record_call, record, TEXT("find"), TEXT("why does the parser crash"), NULL, 0, NULL));
+    REPORT("conversation", 9, 1,
+           CALL(tr_record_call, record, TEXT("conversation"), TEXT(thread), NULL, 0, NULL));
+    REPORT("stats", 9, 1, CALL(tr_record_call, record, TEXT("stats"), NULL, 0, NULL, 0, NULL));
     REPORT("sessions", 9, 1, CALL(tr_record_sessions, record, NULL, 0, NULL));
     REPORT("restore", 9, 1, CALL(tr_record_transcript, record, TEXT(thread), NULL, 0, NULL));
     REPORT("append", 9, 1, append_note(run));

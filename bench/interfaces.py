@@ -77,7 +77,8 @@ def operations(bench: Bench) -> None:
             bench.ours(home, "sessions", "--json"), env={"HOME": str(home)}
         )
         sessions = json.loads(listed)
-        longest = max(sessions, key=lambda session: session["turns"])
+        # Copies of a Codex session keep its header, and so count as one long conversation.
+        longest = max(sessions, key=lambda it: it["turns"] * (it["source"] != "codex"))
         thread = longest["thread"]
         turn = json.loads(
             (home / f"record/streams/bench~{thread.replace(':session:', '.')}/journal.jsonl")
