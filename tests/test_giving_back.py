@@ -120,7 +120,7 @@ class TestCodex:
         append(theirs, named("heron", 3))
         send(laptop, desk)
         ours.write_text(ours.read_text().rstrip())
-        desk.run("resume", FIRST, "--print")
+        assert desk.json("resume", FIRST)["paths"] == [], "the list is no file of the session's"
         assert records(ours) == records(theirs)
         append(ours, named("ibis", 4))
         desk.run("restore", FIRST, "--to-harness")

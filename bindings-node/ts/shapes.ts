@@ -851,7 +851,7 @@ export interface Restored {
   lines: number;
   /** How many were left out because they are forgotten. */
   forgotten: number;
-  /** The files written or extended, the session's own first. */
+  /** The session's files that were written or extended, its transcript first. */
   paths: string[];
   /** The files that its harness already had. */
   present: string[];

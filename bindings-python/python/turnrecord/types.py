@@ -931,7 +931,7 @@ class Restored(TypedDict):
     forgotten: int
     """How many were left out because they are forgotten."""
     paths: list[str]
-    """The files written or extended, the session's own first."""
+    """The session's files that were written or extended, its transcript first."""
     present: list[str]
     """The files that its harness already had."""
     set_aside: list[str]

@@ -89,11 +89,10 @@ impl Giving<'_> {
             if let Some(Some((list, title))) =
                 set_aside(list, &family.head.thread, &mut report.problems)?
             {
-                report.paths.push(list.display().to_string());
                 // For newer threads, Codex reads only its database, which is not ours to write.
-                let program = live.harness.program();
+                let (program, list) = (live.harness.program(), list.display());
                 report.notes.push(format!(
-                    "its name is {title:?}; if {program} does not show that, /rename it"
+                    "its name, {title:?}, goes into {list}; if {program} does not show that, /rename it"
                 ));
             }
             report.notes.extend(placement.note_on_root());

@@ -30,7 +30,7 @@ pub struct Restored {
     pub lines: u64,
     /// How many were left out because they are forgotten.
     pub forgotten: u64,
-    /// The files written or extended, the session's own first.
+    /// The session's files that were written or extended, its transcript first.
     pub paths: Vec<String>,
     /// The files that its harness already had.
     pub present: Vec<String>,
