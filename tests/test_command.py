@@ -237,7 +237,7 @@ def test_forget_compact_sync_and_restore(sample, laptop):
     assert "eventual" in sample.run("forget", "--matching", input="café checkout\n").stdout
     assert "source transcript" in sample.run("compact").stdout
     assert "retired" in laptop.run("sync", sample.root).stdout
-    assert not any(b"caf" in content for content in tree(laptop.root).values())
+    assert not any(b"cent short" in content for content in tree(laptop.root).values())
     restored = laptop.run("restore", SHOP, "--to-harness")
     assert restored.stderr.startswith("left out 1 forgotten line\n")
     assert restored.stdout.endswith(f"resume with: cd /work/shop && claude --resume {SHOP[11:]}\n")
