@@ -199,6 +199,17 @@ def test_nothing_of_another_project_comes_out(desk, shop, agent):
             assert "private" not in agent.whole(thread, cursor=f"t{hit['id'][3:15]}.0.0.0.0")
 
 
+def test_a_copy_of_a_forgotten_session_does_not_come_out(desk, shop, agent):
+    rollout(desk, A, shop, "ledger private")
+    rollout(desk, B, shop, "ledger private copy", forked_from_id=A)
+    rollout(desk, C, shop, "ledger open", forked_from_id="never-captured")
+    desk.run("capture")
+    assert sorted(agent.listed()) == [A, B, C]
+    for step in (["forget", "--thread", f"codex:session:{A}"], ["compact"]):
+        desk.run(*step)
+        assert agent.listed() == [C] and "private" not in agent.search("ledger")
+
+
 def test_an_earlier_lookup_does_not_bring_other_sessions_along(desk, shop, agent):
     session = talk(desk, shop).prompt("look it up")
     session.call("mcp__turn-record__read_session", {"thread": "other"}, "private ledger")

@@ -69,8 +69,12 @@ impl Judge<'_> {
             } else if !self.passes(next) {
                 return false;
             }
-            let copied = families.forked_from(next).filter(|it| families.has(it));
-            pending.extend(copied.filter(|_| families.base(next).is_none()));
+            let copied = families.forked_from(next).filter(|_| families.base(next).is_none());
+            let copied = copied.filter(|it| self.candidates.contains_key(it));
+            if copied.is_some_and(|it| !self.has_text(it)) {
+                return false;
+            }
+            pending.extend(copied);
             pending.extend(families.parent(next));
         }
         true

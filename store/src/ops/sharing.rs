@@ -36,7 +36,7 @@ pub fn shared(
 ) -> Result<Shared> {
     let ignored = ignored_sessions(store, progress)?.threads;
     snapshot::read(store, progress, |snapshot| {
-        let overviews = Overviews::of(snapshot)?;
+        let overviews = Overviews::uncounted(snapshot)?;
         let (mut candidates, mut verdicts) = (BTreeMap::new(), HashMap::new());
         for (thread, streams) in &overviews.streams {
             let folders = streams.iter().filter_map(|(_, summary)| summary.folder.as_deref());
@@ -51,7 +51,14 @@ pub fn shared(
             };
             candidates.insert(*thread, candidate);
         }
-        Ok(Shared::decide(snapshot.families()?, &candidates, project.is_none()))
+        // Once a forgotten session is erased, only its tombstone tells of it.
+        let (families, tombstones) = (snapshot.families()?, snapshot.tombstones()?);
+        let originals = overviews.streams.keys().filter_map(|thread| families.forked_from(thread));
+        for original in originals.filter(|original| tombstones.names_thread(original)) {
+            let erased = Candidate { is_forgotten: true, ..Candidate::default() };
+            candidates.entry(original).or_insert(erased);
+        }
+        Ok(Shared::decide(families, &candidates, project.is_none()))
     })
 }
 
