@@ -7,11 +7,15 @@ import sys
 import pytest
 from conftest import BUILT, CHECKOUT, COMMAND, NODE, PYTHON_PACKAGE, program, tree
 
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+README = CHECKOUT / "README.md"
+PAGES = [README, CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+LANGUAGES = ("sh", "python", "js", "c")
 
 
 def code(page, label):
-    return "".join(re.findall(rf"^```{label}\n(.*?)^```", page.read_text(), re.M | re.S))
+    """The blocks with that label, one after another. `page` is a path, or a page's text."""
+    text = page if isinstance(page, str) else page.read_text()
+    return "".join(re.findall(rf"^```{label}\n(.*?)^```", text, re.M | re.S))
 
 
 def put_command_on_path(machine):
@@ -21,42 +25,46 @@ def put_command_on_path(machine):
 
 def shell(machine, script, **variables):
     put_command_on_path(machine)
-    machine.execute(["/bin/sh", "-ec", script], env={**machine.env, **variables})
+    return machine.execute(["/bin/sh", "-ec", script], env={**machine.env, **variables}).stdout
+
+
+def run_examples(machine, language, text):
+    """Runs `text` as one program, which must succeed, and gives what it prints."""
+    if language == "sh":
+        return shell(machine, text)
+    source = machine.write(f"example.{'mjs' if language == 'js' else language}", text)
+    if language == "python":
+        put_command_on_path(machine)
+        env = {**machine.env, "PYTHONPATH": str(PYTHON_PACKAGE)}
+        return machine.execute([sys.executable, source], env=env).stdout
+    if language == "js":
+        (machine.home / "node_modules").mkdir()
+        (machine.home / "node_modules/turnrecord").symlink_to(CHECKOUT)
+        return machine.execute([NODE, source]).stdout
+    link = [f"-I{CHECKOUT}/include", f"-L{BUILT}", f"-Wl,-rpath,{BUILT}", "-lturnrecord"]
+    subprocess.check_call(["cc", source, *link, "-o", machine.home / "example"])
+    return machine.execute([machine.home / "example"]).stdout
 
 
 @pytest.mark.parametrize(
     ("page", "language"),
-    [
-        (page, language)
-        for page in PAGES
-        for language in ("sh", "python", "js", "c")
-        if code(page, language)
-    ],
+    [(page, language) for page in PAGES for language in LANGUAGES if code(page, language)],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_examples_run(page, language, desk):
-    source = desk.with_sample().write(
-        f"example.{'mjs' if language == 'js' else language}", code(page, language)
-    )
-    if language == "sh":
-        shell(desk, source.read_text())
-    elif language == "python":
-        put_command_on_path(desk)
-        desk.execute([sys.executable, source], env={**desk.env, "PYTHONPATH": str(PYTHON_PACKAGE)})
-    elif language == "js":
-        (desk.home / "node_modules").mkdir()
-        (desk.home / "node_modules/turnrecord").symlink_to(CHECKOUT)
-        desk.execute([NODE, source])
-    else:
-        link = [f"-I{CHECKOUT}/include", f"-L{BUILT}", f"-Wl,-rpath,{BUILT}", "-lturnrecord"]
-        subprocess.check_call(["cc", source, *link, "-o", desk.home / "example"])
-        desk.run("capture")
-        assert "assistant: Prices are floats" in desk.execute([desk.home / "example"]).stdout
+    desk.with_sample().run("capture")
+    output = run_examples(desk, language, code(page, language))
+    if language == "c":
+        assert "assistant: Prices are floats" in output
 
 
 @pytest.mark.parametrize("tool", ["rsync", "git"])
 def test_the_recipes_converge_and_carry_nothing_local(tool, desk, laptop, tmp_path):
-    recipe, hub = code(CHECKOUT / "docs/machines.md", f"sh {tool}"), tmp_path / "hub.git"
+    check_recipe(tool, code(CHECKOUT / "docs/machines.md", f"sh {tool}"), desk, laptop, tmp_path)
+
+
+def check_recipe(tool, recipe, desk, laptop, tmp_path):
+    hub = tmp_path / "hub.git"
     for machine in (desk, laptop):
         (machine.stand_ins / tool).symlink_to(program(tool))
         machine.run("keygen")
