@@ -1,6 +1,11 @@
-"""The manual's code blocks, run on the sample home, and its links."""
+"""The manual's code blocks, run on the sample home, and its links and options.
+
+A page's blocks of one language run as one program, after a first capture. In a `console` block,
+each command must also print what the page shows. A label such as `sh untested` keeps a block out.
+"""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -53,9 +58,49 @@ def run_examples(machine, language, text):
 )
 def test_examples_run(page, language, desk):
     desk.with_sample().run("capture")
-    output = run_examples(desk, language, code(page, language))
-    if language == "c":
-        assert "assistant: Prices are floats" in output
+    text = code(page, language)
+    if (page, language) == (README, "c"):
+        text = f"#include <stdio.h>\n#include <turnrecord.h>\nint main(void) {{\n{text}}}\n"
+    output = run_examples(desk, language, text)
+    if language == "c" or (page == README and language != "sh"):
+        assert "Prices are floats" in output
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if code(page, "console")], ids=lambda page: page.name
+)
+def test_a_terminal_gets_the_output_that_is_shown(page, desk):
+    desk.with_sample().run("capture")
+    (desk.home / "shop").mkdir()
+    before, *examples = re.split(r"^\$ turn-record ", code(page, "console"), flags=re.M)
+    assert examples and not before
+    for example in examples:
+        command, _, shown = example.partition("\n")
+        words = shlex.split(command.replace("~", str(desk.home)))
+        printed = desk.on_terminal(*words, size=(200, 100), code=0, NO_COLOR="1")
+        # A slow run draws a progress bar, and rubs it out again.
+        printed = re.sub(r"(?m)^.*\x1b\[2K", "", printed)
+        assert printed.replace(str(desk.home), "/home/me").strip() == shown.strip()
+
+
+def test_every_option_that_is_named_exists(desk):
+    commands = re.findall(r"^  ([a-z]+)  ", desk.run("--help").stdout, re.M)
+    options = {
+        command: set(re.findall(r"--[a-z-]+", desk.run(*command.split(), "--help").stdout))
+        for command in [*commands, "remote add"]
+    }
+    options["remote"] |= options["remote add"]
+    any_option = set().union(*options.values(), ["--fork-session"])  # Claude Code's
+    checked, unknown = 0, []
+    for page in PAGES:
+        prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+        for span in re.findall(r"`([^`]+)`", prose):
+            first = span.removeprefix("turn-record ").split(" ")[0]
+            if first in options or first.startswith("--"):
+                named = re.findall(r"--[a-z][a-z-]+", span)
+                checked += len(named)
+                unknown += [(page.name, span)] * bool(set(named) - options.get(first, any_option))
+    assert checked > 100 and unknown == []
 
 
 @pytest.mark.parametrize("tool", ["rsync", "git"])
@@ -107,7 +152,8 @@ def check_recipe(tool, recipe, desk, laptop, tmp_path):
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-        assert not anchor or anchor in [
-            re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
-        ]
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+            assert anchor in slugs, path

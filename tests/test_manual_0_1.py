@@ -10,10 +10,9 @@ import shutil
 import subprocess
 
 import pytest
+import turnrecord
 from conftest import CHECKOUT, SHOP
 from test_docs import LANGUAGES, check_recipe, code, run_examples, shell
-
-import turnrecord
 
 RELEASE = "a53c55a"
 COPY = CHECKOUT / "tests/manual-0.1.txt"
