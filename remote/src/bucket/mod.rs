@@ -1,4 +1,4 @@
-//! Sync with an S3 bucket. `docs/buckets.md` gives the layout and the formats.
+//! Sync with an S3 bucket. `docs/sync.md` gives the layout and the formats.
 //!
 //! Each machine has a folder of immutable packs, each with a table of its pieces, and a head that
 //! lists them. Pulling reads every head as a sender. Pushing makes this machine's folder mirror its

@@ -1,5 +1,5 @@
 //! Sync with another machine, over one run of the system's `ssh` with `turn-record serve` at the
-//! far end. `docs/remotes.md` describes the protocol.
+//! far end. `docs/sync.md` describes the protocol.
 //!
 //! Once the two have greeted each other, each is a `Sender` to the other. Neither trusts what the
 //! other says: every size and every wait has a limit.
