@@ -68,7 +68,7 @@ pub fn core_string(turn: String) -> napi::Result<String> {
 /// The id that a turn's content gives it.
 #[napi]
 pub fn turn_id(turn: String) -> napi::Result<String> {
-    guard(|| Ok(turn::turn_id(&Json::parse(&turn)?)?.to_text()))
+    guard(|| Ok(turn::turn_id_of_text(&turn)?.to_text()))
 }
 
 /// All that a turn says.

@@ -1,18 +1,18 @@
 //! Python values to JSON and back, and errors to exceptions.
 
 use std::borrow::Cow;
-use std::ffi::c_char;
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{
-    PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType,
-};
-use pyo3::{IntoPyObjectExt as _, ffi, intern};
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyString, PyType};
+use pyo3::{IntoPyObjectExt as _, intern};
 use serde::Serialize;
-use turnrecord_core::json::{descend, to_text};
+use turnrecord_core::json::to_text;
 use turnrecord_core::messages::aweb;
 use turnrecord_core::{Error, Json, Result, catch_panic, error};
+
+pub use crate::lending::type_name;
+use crate::lending::{lend, utf8};
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -57,21 +57,8 @@ pub fn guard<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     catch_panic(call)
 }
 
-pub fn type_name(object: &Object<'_>) -> String {
-    object.get_type().name().map(|name| name.to_string()).unwrap_or_default()
-}
-
 pub fn expected(what: &str, object: &Object<'_>) -> Error {
     error!(InvalidArgument, "expected {what}, not {}", type_name(object))
-}
-
-unsafe extern "C" {
-    // Every CPython that we support exports this, though the limited API lists it only from 3.10.
-    // The alternative copies each string twice, which doubles the cost of an id.
-    fn PyUnicode_AsUTF8AndSize(
-        text: *mut ffi::PyObject,
-        length: *mut ffi::Py_ssize_t,
-    ) -> *const c_char;
 }
 
 #[inline]
@@ -79,20 +66,7 @@ pub fn text<'a>(object: &'a Object<'_>) -> Result<&'a str> {
     if !object.is_exact_instance_of::<PyString>() && !object.is_instance_of::<PyString>() {
         return Err(expected("str", object));
     }
-    let mut length = 0;
-    // SAFETY: `object` is a live str, and we are attached to its interpreter.
-    let data = unsafe { PyUnicode_AsUTF8AndSize(object.as_ptr(), &raw mut length) };
-    if data.is_null() {
-        PyErr::take(object.py());
-        return Err(error!(LoneSurrogate, "a string holds a lone surrogate"));
-    }
-    // SAFETY: CPython keeps these bytes, which are UTF-8, for as long as the str lives.
-    Ok(unsafe {
-        std::str::from_utf8_unchecked(std::slice::from_raw_parts(
-            data.cast(),
-            length.cast_unsigned(),
-        ))
-    })
+    utf8(object.as_borrowed())
 }
 
 pub fn optional_text<'a>(object: Option<&'a Object<'_>>) -> Result<Option<&'a str>> {
@@ -120,8 +94,7 @@ pub fn with_value<T>(
     object: &Object<'_>,
     work: impl FnOnce(Json<'_>) -> Result<T> + Send,
 ) -> Result<T> {
-    // SAFETY: no Python code runs until `work` returns, so every string stays in its container.
-    work(unsafe { borrow(object, 0) }?)
+    lend(object, |value| work(Json::of(value)?))
 }
 
 /// As [`with_value`], where text and bytes are JSON to be parsed.
@@ -132,72 +105,22 @@ pub fn with_document<T>(
     if object.is_instance_of::<PyDict>() {
         return with_value(object, work);
     }
-    let json = text_or_bytes(object).map_err(|error| {
+    work(Json::parse_bytes(&json_text(object)?)?)
+}
+
+/// The text of a document that is no dict.
+pub fn json_text<'a>(object: &'a Object<'_>) -> Result<Cow<'a, [u8]>> {
+    text_or_bytes(object).map_err(|error| {
         if object.is_instance_of::<PyString>() {
             error
         } else {
             expected("a dict or JSON text", object)
         }
-    })?;
-    work(Json::parse_bytes(&json)?)
+    })
 }
 
 pub fn document(object: &Object<'_>) -> Result<Json<'static>> {
     with_document(object, |json| Ok(json.into_owned()))
-}
-
-/// The caller keeps `object` alive and unchanged for `'a`.
-unsafe fn borrow<'a>(object: &Object<'_>, depth: usize) -> Result<Json<'a>> {
-    // SAFETY: the caller's promise covers all that `object` holds.
-    let lend = |string: &Object<'_>| text(string).map(|text| unsafe { &*std::ptr::from_ref(text) });
-    // SAFETY: likewise.
-    let inner = |item: &Object<'_>, depth| unsafe { borrow(item, depth) };
-    let array = |items: &mut dyn Iterator<Item = Object<'_>>| {
-        let depth = descend(depth)?;
-        items
-            .enumerate()
-            .map(|(position, item)| inner(&item, depth).map_err(|error| error.under(position)))
-            .collect()
-    };
-    if object.is_exact_instance_of::<PyString>() {
-        lend(object).map(Json::from)
-    } else if let Ok(dict) = object.cast::<PyDict>() {
-        let (depth, mut members) = (descend(depth)?, Vec::with_capacity(dict.len()));
-        for (key, value) in dict {
-            let key = lend(&key).map_err(|error| match key.is_instance_of::<PyString>() {
-                true => error,
-                false => {
-                    error!(UnsupportedValue, "a key must be a string, not {}", type_name(&key))
-                }
-            })?;
-            if value.is_exact_instance_of::<PyString>() {
-                members.push((key.into(), lend(&value).map_err(|error| error.under(key))?.into()));
-            } else {
-                members.push((key.into(), inner(&value, depth).map_err(|error| error.under(key))?));
-            }
-        }
-        Ok(Json::Object(members))
-    } else if let Ok(flag) = object.cast::<PyBool>() {
-        Ok(flag.is_true().into())
-    } else if object.is_instance_of::<PyInt>() {
-        // One past 64 bits is as much out of range as any other.
-        Ok(object.extract().map_or(Json::Float(f64::MAX), Json::Int))
-    } else if object.is_none() {
-        Ok(Json::Null)
-    } else if let Ok(list) = object.cast::<PyList>() {
-        array(&mut list.iter())
-    } else if let Ok(tuple) = object.cast::<PyTuple>() {
-        array(&mut tuple.iter())
-    } else if let Ok(number) = object.cast::<PyFloat>() {
-        Some(number.value())
-            .filter(|number| number.is_finite())
-            .map(Json::Float)
-            .ok_or_else(turnrecord_core::canonical::invalid_number)
-    } else if object.is_instance_of::<PyString>() {
-        lend(object).map(Json::from)
-    } else {
-        Err(error!(UnsupportedValue, "JSON cannot hold a value of type {}", type_name(object)))
-    }
 }
 
 /// The items of a mapping whose key passes `wanted`, each through `convert`. asyncpg's `Record`

@@ -1,30 +1,32 @@
 //! `turnrecord._native`. It converts values and errors; the package around it adds names and types.
 
-#![allow(unsafe_code, reason = "strings are borrowed from CPython, in `convert`")]
+#![allow(unsafe_code, reason = "strings are borrowed from CPython, in `lending`")]
 
 mod awid;
 mod awid_json;
 mod convert;
+mod lending;
 mod record;
 mod signed;
 mod trust;
 
 use pyo3::prelude::*;
 
-// `convert` borrows strings from containers, which is sound only while no other thread can change
+// `lending` borrows strings from containers, which is sound only while no other thread can change
 // them. A free-threaded Python turns the GIL on for a module that says so.
 #[pymodule(gil_used = true)]
 mod _native {
 
     use pyo3::prelude::*;
     use pyo3::sync::PyOnceLock;
-    use pyo3::types::{PyBytes, PyString, PyType};
+    use pyo3::types::{PyBytes, PyDict, PyString, PyType};
+    use turnrecord_core::json::text_of;
     use turnrecord_core::keys::DidKey;
     use turnrecord_core::messages::c2c::Message;
     use turnrecord_core::messages::verify::Verification;
     use turnrecord_core::messages::{aweb, awid, awlog, c2c, verify};
     use turnrecord_core::trust::Policy;
-    use turnrecord_core::{Code, Json, Result, Turn, canonical, keys, turn};
+    use turnrecord_core::{Code, Json, Result, Turn, TurnId, canonical, keys, turn};
 
     #[pymodule_export]
     use crate::awid::{
@@ -33,9 +35,10 @@ mod _native {
         awid_validate_stable_id, awid_verify, awid_verify_with_public_key,
     };
     use crate::convert::{
-        self, Object, Outcome, bytes, document, guard, optional_text, report, text, text_or_bytes,
+        self, Object, Outcome, bytes, document, guard, json_text, optional_text, report, text, text_or_bytes,
         to_python, with_document, with_value,
     };
+    use crate::lending::lend;
     #[pymodule_export]
     use crate::record::{Record, Turns, verification_statuses, verify_turns};
     #[pymodule_export]
@@ -76,7 +79,7 @@ mod _native {
     /// The canonical JSON of `value`, which holds only dicts, lists, strings, integers, booleans and None.
     #[pyfunction]
     fn canonical_json<'py>(value: &Object<'py>) -> Outcome<Bound<'py, PyBytes>> {
-        guard(|| Ok(PyBytes::new(value.py(), &with_value(value, |json| canonical::to_vec(&json))?)))
+        guard(|| Ok(PyBytes::new(value.py(), &lend(value, |value| canonical::to_vec(value))?)))
     }
 
     /// The canonical JSON of `turn` without its `id` and `sig`.
@@ -89,10 +92,12 @@ mod _native {
     #[pyfunction]
     fn turn_id<'py>(turn: &Object<'py>) -> Outcome<Bound<'py, PyString>> {
         guard(|| {
-            Ok(PyString::new(
-                turn.py(),
-                &with_document(turn, |json| turn::turn_id(&json))?.to_text(),
-            ))
+            let id = if turn.is_exact_instance_of::<PyDict>() || turn.is_instance_of::<PyDict>() {
+                lend(turn, |turn| turn::turn_id(turn))?
+            } else {
+                turn::turn_id_of_text(text_of(&json_text(turn)?)?)?
+            };
+            Ok(PyString::new(turn.py(), id.spelt(&mut [0; TurnId::LENGTH])))
         })
     }
 

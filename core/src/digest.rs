@@ -1,6 +1,6 @@
 //! SHA-256 digests, and the two names built on them.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -52,10 +52,21 @@ impl Hasher {
 pub struct TurnId(pub Digest);
 
 impl TurnId {
+    /// How many bytes its text has.
+    pub const LENGTH: usize = 67;
+
+    /// Its text, written into `buffer`. Where an id is all the work, formatting is a tenth of it.
+    pub fn spelt(self, buffer: &mut [u8; Self::LENGTH]) -> &str {
+        let (prefix, digits) = buffer.split_at_mut(3);
+        prefix.copy_from_slice(b"t1:");
+        faster_hex::hex_encode(&self.0.0, digits).expect("there is room for 64 digits");
+        simdutf8::basic::from_utf8(buffer).expect("an id is ASCII")
+    }
+
     /// As `to_string`, in one allocation that has room for C's NUL.
     pub fn to_text(self) -> String {
-        let mut text = String::with_capacity(68);
-        let _ = write!(text, "{self}");
+        let mut text = String::with_capacity(Self::LENGTH + 1);
+        text.push_str(self.spelt(&mut [0; Self::LENGTH]));
         text
     }
 }

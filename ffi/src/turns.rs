@@ -45,7 +45,7 @@ pub unsafe extern "C" fn tr_turn_id(
     error: *mut tr_buffer,
 ) -> tr_status {
     guard(out, error, || {
-        turn::turn_id(&value(turn, turn_len)?).map(|id| tr_buffer::new(id.to_text()))
+        turn::turn_id_of_text(text(turn, turn_len)?).map(|id| tr_buffer::new(id.to_text()))
     })
 }
 

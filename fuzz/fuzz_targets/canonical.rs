@@ -1,8 +1,9 @@
-//! Canonical JSON equals what plain serde_json writes with its keys sorted.
+//! Canonical JSON equals what plain serde_json writes with its keys sorted, and text that is
+//! hashed as it stands gets the id of its tree.
 #![no_main]
 
 use serde_json::Value;
-use turnrecord_core::{Code, Json, canonical};
+use turnrecord_core::{Code, Json, canonical, turn};
 
 fn has_only_safe_integers(value: &Value) -> bool {
     match value {
@@ -16,6 +17,10 @@ fn has_only_safe_integers(value: &Value) -> bool {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    if let Ok(text) = str::from_utf8(text) {
+        let of_tree = Json::parse(text).and_then(|value| turn::turn_id(&value));
+        assert_eq!(turn::turn_id_of_text(text), of_tree);
+    }
     let ours = Json::parse_bytes(text).and_then(|value| canonical::to_vec(&value));
     match (ours, serde_json::from_slice::<Value>(text)) {
         (Ok(ours), Ok(mut oracle)) => {

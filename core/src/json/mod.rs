@@ -4,8 +4,9 @@
 //!   or host object that it came from, and keeps what a map would hide: member order, repeated keys,
 //!   and the difference between `1` and `1.0`. [`Json::parse`] is strict, and its errors point at
 //!   the value at fault. [`object!`](crate::object) builds one.
-//! - [`canonical`] writes the one spelling of a tree that ids and signatures are computed over.
-//!   [`writer`] spells each value for it, and for awid's form, which has every number.
+//! - [`canonical`] writes the one spelling that ids and signatures are computed over. It takes any
+//!   [`Value`]: a tree, or a host language's object as it stands. [`writer`] spells each value for
+//!   it, and for awid's form, which has every number.
 //! - [`View`] reads a transcript's record. A short one is parsed into a tree. A long one is read
 //!   where it lies, because a tree of millions of tiny values takes dozens of times their text.
 //!
@@ -30,7 +31,11 @@ mod output;
 
 pub mod writer;
 
+mod value;
+
 pub mod canonical;
+
+mod already_canonical;
 
 mod view;
 
@@ -40,11 +45,13 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Index;
 
+pub(crate) use already_canonical::kept_stretches;
 pub(crate) use damage::Unclosed;
 pub use damage::WholeObjects;
 pub use parse::{Keep, mend_lone_surrogates, text_of};
 pub(crate) use parse::{is_object, lone_surrogate, respell_lone_surrogates};
 use serde::{Serialize, Serializer};
+pub use value::{Shape, Value};
 pub use view::View;
 pub(crate) use view::{Document, unescape_if_json};
 

@@ -78,17 +78,28 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
 
 /// Tests eight bytes at a time, the last word overlapping the one before it.
 fn needs_escapes(bytes: &[u8]) -> bool {
-    const ONES: u64 = u64::MAX / 0xff;
-    let has_byte_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let flags = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        let has = |byte: u8| has_byte_below(word ^ (ONES * u64::from(byte)), 1);
-        (has_byte_below(word, 0x20) | has(b'"') | has(b'\\')) & (ONES << 7)
-    };
     match bytes.last_chunk() {
         Some(last) => {
-            bytes.as_chunks().0.iter().fold(flags(last), |all, word| all | flags(word)) != 0
+            let words = bytes.as_chunks().0.iter();
+            words.fold(escape_marks(last), |all, word| all | escape_marks(word)) != 0
         }
-        None => bytes.iter().any(|byte| matches!(byte, ..0x20 | b'"' | b'\\')),
+        None => bytes.iter().copied().any(needs_escape),
     }
+}
+
+/// Whether JSON forbids `byte` to stand for itself in a string.
+#[inline]
+pub(super) fn needs_escape(byte: u8) -> bool {
+    matches!(byte, ..0x20 | b'"' | b'\\')
+}
+
+/// Zero if no byte of `word` [needs an escape](needs_escape). Otherwise its lowest set bit lies in
+/// the first byte that does.
+#[inline]
+pub(super) fn escape_marks(word: &[u8; 8]) -> u64 {
+    const ONES: u64 = u64::MAX / 0xff;
+    let has_byte_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let word = u64::from_le_bytes(*word);
+    let has = |byte: u8| has_byte_below(word ^ (ONES * u64::from(byte)), 1);
+    (has_byte_below(word, 0x20) | has(b'"') | has(b'\\')) & (ONES << 7)
 }

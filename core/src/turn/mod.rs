@@ -21,22 +21,50 @@ use serde::Serialize;
 
 pub use self::gist::gist;
 pub use self::kind::Kind;
+use crate::json::{Shape, Value, kept_stretches};
 use crate::keys::SigningKey;
 use crate::turn::journal::MAX_JOURNAL_LINE;
-use crate::{Digest, Json, ObjectRef, Result, TurnId, bail, canonical, error, object};
+use crate::{Digest, Hasher, Json, ObjectRef, Result, TurnId, bail, canonical, error, object};
 
 /// The canonical bytes of `turn` without its `id` and `sig`.
-pub fn core_bytes(turn: &Json<'_>) -> Result<Vec<u8>> {
+pub fn core_bytes<'a>(turn: impl Value<'a>) -> Result<Vec<u8>> {
     with_core(turn, |core| Ok(core.to_vec()))
 }
 
 /// The id that `turn`'s content gives it, whatever id it claims.
-pub fn turn_id(turn: &Json<'_>) -> Result<TurnId> {
+pub fn turn_id<'a>(turn: impl Value<'a>) -> Result<TurnId> {
     with_core(turn, |core| Ok(TurnId(Digest::of(core))))
 }
 
+/// As [`turn_id`], for a turn's JSON text. One that is canonical already is not parsed.
+pub fn turn_id_of_text(text: &str) -> Result<TurnId> {
+    match id_of_canonical(text) {
+        Some(id) => Ok(id),
+        None => turn_id(&Json::parse(text)?),
+    }
+}
+
+/// The id of the turn `text`, if its core stands there in canonical form.
+fn id_of_canonical(text: &str) -> Option<TurnId> {
+    let mut hasher = Hasher::default();
+    hasher.update(b"{");
+    for (position, stretch) in kept_stretches(text, is_in_core)?.into_iter().enumerate() {
+        if position > 0 {
+            hasher.update(b",");
+        }
+        hasher.update(stretch.as_bytes());
+    }
+    hasher.update(b"}");
+    Some(TurnId(hasher.finish()))
+}
+
+/// Whether a turn's member with this key is covered by its id.
+fn is_in_core(key: &str) -> bool {
+    key != "id" && key != "sig"
+}
+
 /// Lends `turn`'s core to `work`, from a buffer that the thread keeps unless it has grown large.
-pub(crate) fn with_core<T>(turn: &Json<'_>, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+pub(crate) fn with_core<'a, T>(turn: impl Value<'a>, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     const LARGEST_KEPT: usize = 1 << 20;
     thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
     let mut core = BUFFER.take();
@@ -48,11 +76,11 @@ pub(crate) fn with_core<T>(turn: &Json<'_>, work: impl FnOnce(&[u8]) -> Result<T
     outcome
 }
 
-fn write_core(turn: &Json<'_>, out: &mut Vec<u8>) -> Result<()> {
-    if !turn.is_object() {
+fn write_core<'a>(turn: impl Value<'a>, out: &mut impl canonical::Output) -> Result<()> {
+    if !matches!(turn.shape()?, Shape::Object) {
         bail!(InvalidTurn, "a turn is a JSON object");
     }
-    canonical::write_members(turn, |key| key != "id" && key != "sig", out)
+    canonical::write_object(turn, is_in_core, 0, out)
 }
 
 fn envelope<'k>(key: &'k SigningKey, core: &[u8]) -> Json<'k> {

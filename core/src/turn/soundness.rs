@@ -1,6 +1,6 @@
 //! What makes a turn sound: its version, its id, its envelope signature and the consistency rule.
 
-use super::with_core;
+use super::{with_core, write_core};
 use crate::keys::{Status, verify_signature};
 use crate::{Digest, Hasher, Json, Result, TurnId, bail, canonical, error};
 
@@ -26,7 +26,7 @@ pub(crate) fn sound_id(turn: &Json<'_>) -> Result<TurnId> {
 fn id_without_copying(turn: &Json<'_>) -> Result<TurnId> {
     let mut hasher = Hasher::default();
     let mut out = canonical::Streamed(|bytes: &[u8]| hasher.update(bytes));
-    canonical::write_members(turn, |key| key != "id" && key != "sig", &mut out)?;
+    write_core(turn, &mut out)?;
     Ok(TurnId(hasher.finish()))
 }
 

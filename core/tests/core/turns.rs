@@ -20,6 +20,23 @@ proptest! {
     }
 
     #[test]
+    fn the_id_of_a_text_is_that_of_its_tree_whatever_byte_is_changed(
+        value in values(integers()),
+        place in any::<prop::sample::Index>(),
+        byte in prop::sample::select(&b"\"\\,:[]{}-0189.eEuaFn/ \n\x1f"[..]),
+    ) {
+        let mut turn = note("a").into_json();
+        turn.set("later", value);
+        let turn = Turn::finish(turn, Some(&key())).unwrap();
+        // As our journals have it, and with the id in its sorted place.
+        for mut line in [turn.to_line(), canonical::to_vec(turn.json()).unwrap()] {
+            prop_assert_eq!(turn::turn_id_of_text(str::from_utf8(&line).unwrap()), Ok(turn.id()));
+            *place.get_mut(&mut line) = byte;
+            agrees_with_tree(&String::from_utf8_lossy(&line));
+        }
+    }
+
+    #[test]
     fn unknown_fields_survive_a_journal_and_are_covered_by_the_id(value in values(integers())) {
         let mut core = note("a").into_json();
         core.set("later", value.clone());
@@ -29,6 +46,28 @@ proptest! {
         prop_assert_eq!(canonical_text(&read.json()["later"]), canonical_text(&value));
         prop_assert_eq!((read.id(), read.is_signed()), (turn.id(), true));
         prop_assert_ne!(read.id(), note("a").id());
+    }
+}
+
+fn agrees_with_tree(text: &str) {
+    let of_tree = Json::parse(text).and_then(|turn| turn::turn_id(&turn));
+    assert_eq!(turn::turn_id_of_text(text), of_tree, "{text}");
+}
+
+#[test]
+fn text_that_is_nearly_canonical_is_not_hashed_as_it_stands() {
+    let numbers = ["0", "-0", "01", "-", "1.0", "1e2", "9007199254740991", "-9007199254740992"];
+    let others = ["nul", "nullx", "[1,]", "[,]", "{}", r#"{"b":1,"a":2}"#, r#"{"a":1,"a":1}"#];
+    let strings = [r#""\/""#, r#""\u001F""#, r#""\ud800""#, "\"\t\"", r#"{"\n":1,"A":2}"#];
+    let escapes = (0..0x80).map(|code| format!(r#""\u{code:04x}""#));
+    let nested = [127, 128].map(|depth| "[".repeat(depth) + &"]".repeat(depth));
+    let listed = [&numbers[..], &others, &strings].concat().into_iter().map(str::to_owned);
+    for value in listed.chain(escapes).chain(nested) {
+        agrees_with_tree(&format!(r#"{{"a":{value}}}"#));
+        agrees_with_tree(&format!(r#"{{"a":1,"id":{value},"v":1}}"#));
+    }
+    for text in ["{}", r#"{"id":1}"#, r#"{"b":1,"id":1,"a":1}"#, r#"{"a":1}x"#, r#"{"a":1"#, "[]"] {
+        agrees_with_tree(text);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A snapshot's tombstones. They are loaded only where one may apply.
 
 use std::borrow::Cow;
+use std::iter;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -70,8 +71,9 @@ impl Snapshot<'_> {
 
     /// Whether a tombstone hides `turn`.
     pub fn hides(&self, turn: &Turn<'_>) -> Result<bool> {
-        let tombstones =
-            self.tombstones_naming(digests_of(turn).into_iter().map(|digest| digest..=digest))?;
+        // The digests take a hash of the turn's line, which only a table of tombstones needs.
+        let digests = iter::once_with(|| digests_of(turn)).flatten();
+        let tombstones = self.tombstones_naming(digests.map(|digest| digest..=digest))?;
         Ok(tombstones.is_some_and(|tombstones| tombstones.hides(turn)))
     }
 

@@ -45,7 +45,7 @@ pub fn canonical_payload(fields: &Json<'_>) -> Result<Vec<u8>> {
         bail!(NotObject, "a message's fields are an object");
     }
     let mut payload = Vec::new();
-    canonical::write_members(fields, is_signed_field, &mut payload)?;
+    canonical::write_object(fields, is_signed_field, 0, &mut payload)?;
     Ok(payload)
 }
 
