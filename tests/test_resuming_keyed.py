@@ -209,4 +209,4 @@ def test_each_session_comes_back_or_points_to_its_handoff(desk, shop, name):
             assert desk.json("restore", thread, "--to-harness")["paths"] == []
         else:
             error = desk.run("resume", thread, "--cwd", shop, code=1).stderr
-            assert re.search("--handoff|whose importer", error)
+            assert re.search("--budget 4000|whose importer", error)

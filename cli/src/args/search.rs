@@ -15,7 +15,8 @@ pub struct SearchFilters {
     /// Someone whom a message is addressed to
     #[arg(long, value_name = "T")]
     pub to: Option<String>,
-    /// Any of user, assistant, thinking, tool_use, tool_result, system, attachment, instructions
+    /// Any of user, assistant, thinking, tool_use, tool_result, system, attachment, instructions,
+    /// mail, chat, note
     #[arg(long, value_name = "R,...")]
     pub role: Vec<String>,
     /// Harnesses, such as cc, codex or gemini; or aweb-mail, aweb-chat, aw-log, c2c

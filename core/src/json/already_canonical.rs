@@ -121,7 +121,9 @@ impl<'t> Scanner<'t> {
                 [b'"', ..] => break,
                 [b'\\', b'"' | b'\\' | b'n' | b't' | b'r' | b'b' | b'f', ..] => 2,
                 // These five have the short escapes above.
-                [b'\\', b'u', b'0', b'0', b'0', b'8' | b'9' | b'a' | b'c' | b'd', ..] => return None,
+                [b'\\', b'u', b'0', b'0', b'0', b'8' | b'9' | b'a' | b'c' | b'd', ..] => {
+                    return None;
+                }
                 [b'\\', b'u', b'0', b'0', b'0' | b'1', b'0'..=b'9' | b'a'..=b'f', ..] => 6,
                 _ => return None,
             };

@@ -46,7 +46,7 @@ pub use numbering::Numbering;
 pub use outline::{Located, OfRecord, Outline};
 pub use version::Version;
 pub use versions::{Versions, is_trusted_stream};
-pub use weave::{Served, Weave};
+pub use weave::{Served, ServedLines, Weave};
 
 use crate::trust::{Seals, Tombstones};
 use crate::turn::journal::Lines;

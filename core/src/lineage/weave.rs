@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::outline::Located;
 use crate::trust::Claim;
-use crate::{Digest, TurnId};
+use crate::turn::journal::{Lines, written_id};
+use crate::{Digest, Result, StreamId, TurnId};
 
 /// One line of a session, or one message of any other thread.
 #[derive(Debug)]
@@ -38,6 +39,28 @@ pub struct Served {
     /// Lines that were first given out while the line before them could not be read. That one was not
     /// recorded late, so once it is mended it goes where it belongs.
     behind_damage: Vec<ShortId>,
+}
+
+impl Served {
+    /// Whether the turns have been given out in the order of a journal's `lines`, from its first.
+    pub fn is_start_of(&self, lines: &mut impl Lines) -> Result<bool> {
+        for id in &self.order {
+            if lines.next_line()?.and_then(written_id).map(short) != Some(*id) {
+                return Ok(false);
+            }
+        }
+        Ok(self.behind_damage.is_empty())
+    }
+}
+
+/// The first lines of one version of a session, which were given out in their own order. That takes
+/// a number to note, where [`Served`] would take an id for each.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServedLines {
+    /// The version's stream, before any compaction.
+    pub revision: StreamId,
+    /// How many lines.
+    pub count: u64,
 }
 
 type ShortId = [u8; 8];
@@ -121,6 +144,21 @@ impl Weave {
         if self.0.iter().all(|place| place.copies[0].line.is_none()) {
             self.0.sort_by_key(|place| place.copies[0].instant.map(Timestamp::as_second));
         }
+    }
+
+    /// Adds `lines` to `served`, as far as it lacks them. Returns whether it has changed.
+    pub fn note_served_lines(&self, served: &mut Served, lines: &ServedLines) -> bool {
+        let is_among_them = |copy: &&Located| {
+            (*copy.stream == lines.revision || copy.stream.may_succeed(&lines.revision))
+                && (1..=lines.count).contains(&copy.number())
+        };
+        let copies = self.0.iter().flat_map(|place| &place.copies);
+        let mut given = Vec::from_iter(copies.filter(is_among_them));
+        given.sort_by_key(|copy| copy.number());
+        let mut known: HashSet<_> = served.order.iter().copied().collect();
+        let count = served.order.len();
+        served.order.extend(given.iter().map(|copy| short(copy.id)).filter(|id| known.insert(*id)));
+        served.order.len() > count
     }
 
     /// Adds to `served` the turns that it lacks. `behind_damage` are the lines that now follow one

@@ -263,6 +263,13 @@ impl Claim {
         !self.is_by_forget || self.numbers.is_some() || !self.remains.is_empty()
     }
 
+    /// Whether one of its targets may be a session's line whose thread it does not name.
+    pub(super) fn has_unplaced_targets(&self) -> bool {
+        let names_a_thread = self.line.is_some() || !self.threads.is_empty();
+        !self.targets.is_empty()
+            && (self.is_bare() || (!names_a_thread && self.targets.len() > self.messages.len()))
+    }
+
     /// Whether it can also reach a turn of which it names no digest.
     pub fn reaches_further(&self) -> bool {
         !self.credentials.is_empty() || !self.forks.is_empty() || !self.remains.is_empty()

@@ -64,7 +64,10 @@ fn is_in_core(key: &str) -> bool {
 }
 
 /// Lends `turn`'s core to `work`, from a buffer that the thread keeps unless it has grown large.
-pub(crate) fn with_core<'a, T>(turn: impl Value<'a>, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+pub(crate) fn with_core<'a, T>(
+    turn: impl Value<'a>,
+    work: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
     const LARGEST_KEPT: usize = 1 << 20;
     thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
     let mut core = BUFFER.take();

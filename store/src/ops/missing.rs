@@ -90,7 +90,7 @@ pub fn restore_missing(
         report.notes.extend(not_in_files.into_iter().map(|(name, count)| {
             format!(
                 "{name}: {count} of its sessions cannot go back as files; use `turn-record resume` \
-                 or `turn-record show --handoff` for each that you need"
+                 or `turn-record show --budget 4000` for each that you need"
             )
         }));
         interruption

@@ -80,7 +80,7 @@ impl Snapshot<'_> {
         let mut threads = Vec::new();
         for prefix in &prefixes {
             if !index.threads_starting_with(prefix, 0)?.is_empty()
-                && !index.in_thread(prefix)?.is_empty()
+                && !index.streams_of_thread(prefix)?.is_empty()
             {
                 return Ok(prefix.clone());
             }

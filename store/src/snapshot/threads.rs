@@ -112,12 +112,10 @@ impl Snapshot<'_> {
         only: Option<&str>,
         view: &mut ThreadView,
     ) -> Result<Vec<Vec<Located>>> {
-        let mut locations = self.index()?.in_thread(thread)?;
-        if let Some(session) = session {
-            locations.retain(|it| {
-                session.revision_of(it.stream).is_none() && !is_files_stream(it.stream)
-            });
-        }
+        let mut locations = match session {
+            Some(_) => self.index()?.elsewhere_in_session(thread)?,
+            None => self.index()?.in_thread(thread)?,
+        };
         let only = self.stream_named(only)?;
         locations.retain(|location| only.as_ref().is_none_or(|only| location.stream == only));
         // A damaged line no longer says which thread it was in. A session's streams hold no other

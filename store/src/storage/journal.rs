@@ -18,7 +18,7 @@ use super::lines::{Line, LineReader, ReadAt as _};
 use crate::fs::At as _;
 
 /// A large journal is shared among threads in pieces of about this size.
-const PIECE_BYTES: u64 = 8 << 20;
+pub(super) const PIECE_BYTES: u64 = 8 << 20;
 /// How much is read at a time while looking for a newline.
 const BLOCK_BYTES: usize = 8 << 10;
 

@@ -36,7 +36,7 @@ pub use self::journal::{FileState, Journal, JournalLines, Position, pieces, piec
 pub use self::lines::{Line, LineReader, ReadAt};
 pub use self::lock::{FolderLock, LockPatience, StreamLock, deadline_after};
 pub use self::objects::missing_object;
-pub use self::scan::{JournalFile, Piece};
+pub use self::scan::{JournalFile, Piece, begin_scan};
 use crate::layout::Layout;
 
 /// The journals and objects of one record.

@@ -7,7 +7,7 @@ use turnrecord_core::{Problem, Result, StreamId, bail, set_aside};
 
 use super::Storage;
 use super::catalog::Catalog;
-use super::journal::{Journal, pieces};
+use super::journal::{Journal, PIECE_BYTES, pieces_of};
 use super::lines::Line;
 use super::lock::StreamLock;
 use crate::fs::{entries, files_in};
@@ -125,18 +125,24 @@ impl Storage {
     pub fn scan<'f, T: Send>(
         &self,
         files: &'f [JournalFile],
-        (stage, progress): (&'static str, &'f Progress),
+        stage: (&'static str, &'f Progress),
         problems: &mut Vec<Problem>,
         read: impl Fn(&Piece<'f>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        progress
-            .begin(stage, files.iter().map(|file| file.length.saturating_sub(file.start)).sum());
-        let mut work = Vec::new();
-        for file in files {
-            work.extend(pieces(file.start..file.length).map(|range| (file, range)));
-        }
+        let pieces = begin_scan(files, stage, PIECE_BYTES);
+        self.read_pieces(&pieces, stage.1, problems, read)
+    }
+
+    /// What `read` makes of each of `pieces`, on all cores.
+    pub fn read_pieces<'f, T: Send>(
+        &self,
+        pieces: &[(&'f JournalFile, Range<u64>)],
+        progress: &'f Progress,
+        problems: &mut Vec<Problem>,
+        read: impl Fn(&Piece<'f>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let outcomes =
-            parallel_map(&work, |(file, range)| match Journal::open(&self.disk, &file.path)? {
+            parallel_map(pieces, |(file, range)| match Journal::open(&self.disk, &file.path)? {
                 Some(journal) => {
                     read(&Piece { file, journal, range: range.clone(), progress }).map(Some)
                 }
@@ -145,11 +151,24 @@ impl Storage {
                     bail!(Changed, "stream {} was compacted while it was being read", file.stream)
                 }
             });
-        let mut results = Vec::with_capacity(work.len());
-        for ((file, _), outcome) in work.iter().zip(outcomes) {
+        let mut results = Vec::with_capacity(pieces.len());
+        for ((file, _), outcome) in pieces.iter().zip(outcomes) {
             results.extend(set_aside(outcome, &file.stream, problems)?.flatten());
         }
         problems.dedup();
         Ok(results)
     }
+}
+
+/// Begins a `stage` of `progress` for `files`, and cuts them into pieces of about `bytes`.
+pub fn begin_scan<'f>(
+    files: &'f [JournalFile],
+    (stage, progress): (&'static str, &Progress),
+    bytes: u64,
+) -> Vec<(&'f JournalFile, Range<u64>)> {
+    progress.begin(stage, files.iter().map(|file| file.length.saturating_sub(file.start)).sum());
+    let of_file = |file: &'f JournalFile| {
+        pieces_of(file.start..file.length, bytes).map(move |range| (file, range))
+    };
+    files.iter().flat_map(of_file).collect()
 }

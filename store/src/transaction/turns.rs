@@ -128,14 +128,29 @@ impl Transaction<'_> {
         }
         let (writer, ts) = (self.writer()?, format!("{:.3}", jiff::Timestamp::now()));
         let key = self.store.settings.machine_key()?;
-        let tombstones = self
-            .progress
-            .map(claims, |claim| turn::prepare(&claim.to_core(&ts, reason), Some(&key)))?;
-        let appended =
-            self.append_turns(&writer.owner.stream(TOMBSTONE_SOURCE)?, tombstones, &[""; 0])?;
-        match appended.errors.into_iter().next() {
-            Some(failure) => Err(failure.error),
-            None => Ok(()),
+        let stream = writer.owner.stream(TOMBSTONE_SOURCE)?;
+        let mut rest = claims;
+        while !rest.is_empty() {
+            let batch;
+            (batch, rest) = rest.split_at(first_batch(rest));
+            let prepare = |claim: &Claim| turn::prepare(&claim.to_core(&ts, reason), Some(&key));
+            let appended =
+                self.append_turns(&stream, self.progress.map(batch, prepare)?, &[""; 0])?;
+            if let Some(failure) = appended.errors.into_iter().next() {
+                return Err(failure.error);
+            }
         }
+        Ok(())
     }
+}
+
+/// How many of `claims` to write at once. A link takes a hundred bytes in a tombstone's line.
+fn first_batch(claims: &[Claim]) -> usize {
+    const MOST_LINKS: usize = 40_000;
+    let mut links = 0;
+    let is_full = |claim: &Claim| {
+        links += claim.targets.len();
+        links >= MOST_LINKS
+    };
+    claims.iter().position(is_full).map_or(claims.len(), |last| last + 1)
 }

@@ -24,31 +24,51 @@ struct Likeness {
 }
 
 /// As few claims as say all that `claims` say, none of which is written yet.
-///
-/// Messages and whole threads join freely. A session's lines join where they follow each other,
-/// since a tombstone accounts for one stretch of line numbers.
 pub fn in_bulk(claims: Vec<Claim>) -> Vec<Claim> {
-    let (mut joined, mut groups) = (Vec::new(), BTreeMap::<Likeness, Vec<Claim>>::new());
-    for claim in claims {
-        match likeness(&claim) {
-            Some(likeness) => groups.entry(likeness).or_default().push(claim),
-            None => joined.push(claim),
+    let mut bulk = Bulk::default();
+    claims.into_iter().for_each(|claim| bulk.add(claim));
+    bulk.finish()
+}
+
+/// Claims that are being joined.
+///
+/// Messages and whole threads join freely, and so as they come. A session's lines join where they
+/// follow each other, since a tombstone accounts for one stretch of line numbers.
+#[derive(Default)]
+pub struct Bulk {
+    alone: Vec<Claim>,
+    groups: BTreeMap<Likeness, Vec<Claim>>,
+}
+
+impl Bulk {
+    /// Takes in a claim that is not written yet.
+    pub fn add(&mut self, claim: Claim) {
+        match likeness(&claim).map(|likeness| self.groups.entry(likeness).or_default()) {
+            Some(group) if claim.numbers.is_none() => join_to_last(group, claim),
+            Some(group) => group.push(claim),
+            None => self.alone.push(claim),
         }
     }
-    for mut group in groups.into_values() {
-        group.sort_by_key(|claim| claim.numbers.as_ref().map(|numbers| numbers.start));
-        let first_of_group = joined.len();
-        for claim in group {
-            match joined[first_of_group..].last_mut() {
-                Some(last) if has_room(last, &claim) => add_to(last, claim),
-                _ => joined.push(claim),
-            }
+
+    /// As few claims as say all that was added.
+    pub fn finish(self) -> Vec<Claim> {
+        let mut all = self.alone;
+        for mut group in self.groups.into_values() {
+            group.sort_by_key(|claim| claim.numbers.as_ref().map(|numbers| numbers.start));
+            let mut joined = Vec::new();
+            group.into_iter().for_each(|claim| join_to_last(&mut joined, claim));
+            all.append(&mut joined);
         }
+        all.iter_mut().for_each(Claim::sort_digests);
+        all
     }
-    for claim in &mut joined {
-        claim.sort_digests();
+}
+
+fn join_to_last(claims: &mut Vec<Claim>, claim: Claim) {
+    match claims.last_mut() {
+        Some(last) if has_room(last, &claim) => add_to(last, claim),
+        _ => claims.push(claim),
     }
-    joined
 }
 
 /// `None` for a claim that must stand alone.
@@ -92,6 +112,10 @@ fn add_to(claim: &mut Claim, next: Claim) {
     claim.parents.extend(next.parents);
     claim.targets.extend(next.targets);
     claim.threads.extend(next.threads);
+    // Each line of a forgotten thread names it again.
+    if claim.threads.last_chunk().is_some_and(|[a, b]| a == b) {
+        claim.threads.pop();
+    }
     claim.openings.extend(next.openings);
     claim.messages.extend(next.messages);
     claim.credentials.extend(next.credentials);

@@ -13,7 +13,7 @@ mod reason;
 
 mod bulk;
 
-pub use self::bulk::in_bulk;
+pub use self::bulk::{Bulk, in_bulk};
 pub use self::copies::{Chosen, earlier_attempts};
 pub use self::reach::{Breadth, Reached, Scope, Threads, claim_for, matching};
 pub use self::reason::Reason;

@@ -75,6 +75,7 @@ pub struct Tombstones {
     /// The numbers of blank lines that release 0.1 forgot, naming neither thread nor revision.
     unplaced_numbers: Vec<Range<u64>>,
     has_bare_claims: bool,
+    has_unplaced_targets: bool,
     /// The revisions that have lost lines from their end, each with its thread.
     cut_short: Vec<(StreamId, String)>,
 }
@@ -86,6 +87,7 @@ impl Tombstones {
         for (stream, claims) in streams.into_iter().filter(|(_, claims)| !claims.is_empty()) {
             all.streams.push(stream.clone());
             all.held.reserve(claims.len());
+            all.by_id.0.reserve(claims.iter().map(|claim| claim.targets.len()).sum());
             for (position, claim) in claims.into_iter().enumerate() {
                 let power = all.policy.power_of(&claim, &stream, position);
                 all.add(claim, power);
@@ -123,6 +125,7 @@ impl Tombstones {
             self.by_remains.entry(*half).or_default().push(position);
         }
         self.has_bare_claims |= !claim.targets.is_empty() && claim.is_bare();
+        self.has_unplaced_targets |= claim.has_unplaced_targets();
         if let Some((thread, _)) = &claim.line {
             let lines = self.by_line.entry(thread.clone()).or_default();
             for digest in claim.line_digests() {
@@ -229,6 +232,16 @@ impl Tombstones {
             || (!self.by_message.0.is_empty()
                 && message_key(turn).is_some_and(|key| self.by_message.of(key).next().is_some()))
             || !self.naming_content(turn).is_empty()
+    }
+
+    /// Whether [`Self::hides`] could hold for any line of the session `thread`, so that most
+    /// sessions need not be read to find out.
+    pub fn may_hide_lines_of(&self, thread: &str) -> bool {
+        let of_any_thread =
+            [&self.by_any_line, &self.by_fork, &self.by_object, &self.by_credential];
+        self.has_unplaced_targets
+            || of_any_thread.into_iter().any(|names| self.is_open(names))
+            || self.names_thread(thread)
     }
 
     /// Whether some tombstone may name the copies that forks make of a line.

@@ -214,7 +214,7 @@ fn index_piece(
                     builder.add(document, budget)
                 })?;
             }
-            Reading::Opaque => {}
+            Reading::Opaque => extraction.summary.has_others = true,
             Reading::Damaged => {
                 extraction.summary.damage = extraction.summary.damage.or(Some(offset))
             }

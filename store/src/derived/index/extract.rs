@@ -6,7 +6,7 @@ use tantivy::TantivyDocument;
 use turnrecord_core::conversation::{
     Event, Marks, Part, PartKind, Role, conversation_of, recipients,
 };
-use turnrecord_core::harness::{Content, is_session_stream};
+use turnrecord_core::harness::{Content, Session, is_files_stream, is_session_stream};
 use turnrecord_core::turn::gist;
 use turnrecord_core::turn::journal::{Entry, claimed_id, hashes_to};
 use turnrecord_core::{Json, Result, StreamId, TurnId, search};
@@ -58,21 +58,26 @@ impl<'l> Reading<'l> {
 }
 
 /// Makes the documents and the summary of a run of one journal's lines.
-pub struct Extraction {
+pub struct Extraction<'s> {
     /// The journal's number.
     journal: u64,
+    stream: &'s StreamId,
     is_session_stream: bool,
+    /// The last turn's thread, and whether that is [elsewhere](Tag::Elsewhere).
+    last_thread: (String, bool),
     pub summary: Summary,
     marks: Marks,
     /// The offset and the instant of the last turn.
     last: (u64, i64),
 }
 
-impl Extraction {
-    pub fn of_journal(journal: u64, stream: &StreamId) -> Self {
+impl<'s> Extraction<'s> {
+    pub fn of_journal(journal: u64, stream: &'s StreamId) -> Self {
         Self {
             journal,
+            stream,
             is_session_stream: is_session_stream(stream),
+            last_thread: Default::default(),
             summary: Summary::default(),
             marks: Marks::default(),
             last: (0, 0),
@@ -100,6 +105,7 @@ impl Extraction {
         let thread = (!self.is_session_stream)
             .then(|| turn["thread"].as_str().map_or(id_key(id), thread_key));
         self.last = (offset, instant_of(turn).unwrap_or_default());
+        let is_elsewhere = self.is_elsewhere(turn["thread"].as_str().unwrap_or_default());
         let mut calls = 0;
         // A turn with no text still has a document, by which its id and thread find it.
         for number in 0..parts.len().max(1) {
@@ -111,6 +117,9 @@ impl Extraction {
                     let keys = [id_key(id)].into_iter().chain(message_lookup_key(turn));
                     keys.chain(delivery_keys(turn, &parts))
                         .for_each(|key| document.add_u64(ID, key));
+                    if is_elsewhere {
+                        document.add_text(TAGS, Tag::Elsewhere.with(""));
+                    }
                 }
                 if position == 0 && part.is_some_and(|part| part.role == Role::ToolUse) {
                     calls += 1;
@@ -124,6 +133,16 @@ impl Extraction {
             }
         }
         Ok(())
+    }
+
+    fn is_elsewhere(&mut self, thread: &str) -> bool {
+        if self.last_thread.0 != thread {
+            let is_not_ours = |session: Session| session.revision_of(self.stream).is_none();
+            let is_elsewhere = !is_files_stream(self.stream)
+                && Session::from_thread(thread).is_some_and(is_not_ours);
+            self.last_thread = (thread.to_owned(), is_elsewhere);
+        }
+        self.last_thread.1
     }
 
     /// Gives `add` the document with the marks of all the turns, if they left any.
@@ -182,8 +201,8 @@ fn document_of(turn: &Json<'_>, part: Option<&Part<'_>>, piece: &str) -> Tantivy
 pub fn describe_extraction(lines: impl Iterator<Item = String>) -> String {
     use tantivy::Document as _;
 
-    let (schema, mut extraction) =
-        (super::schema::schema(), Extraction::of_journal(0, &"desk~any".parse().unwrap()));
+    let (schema, stream) = (super::schema::schema(), "desk~any".parse().unwrap());
+    let mut extraction = Extraction::of_journal(0, &stream);
     let mut description = serde_json::to_string(&schema).unwrap();
     let mut describe = |document: TantivyDocument| {
         description += &document.to_json(&schema);

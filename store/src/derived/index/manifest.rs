@@ -25,6 +25,14 @@ pub struct Indexed {
     pub summary: Summary,
 }
 
+impl Indexed {
+    /// The session whose sound lines are all that the journal holds, if there is one.
+    pub fn sole_session(&self) -> Option<&str> {
+        let is_sound = self.summary.damage.is_none() && !self.has_damaged_tail;
+        self.summary.session.as_deref().filter(|_| is_sound && !self.summary.has_others)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Segment {
     pub id: String,
@@ -51,7 +59,7 @@ pub struct Manifest {
 
 /// This covers the segments too: raise it when a turn's words, tags or summary change.
 impl Cached for Manifest {
-    const VERSION: u64 = 12;
+    const VERSION: u64 = 13;
 }
 
 impl Manifest {

@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Bound, RangeInclusive};
 
-use tantivy::collector::DocSetCollector;
 use tantivy::columnar::Column;
-use tantivy::query::{InvertedIndexRangeQuery, TermQuery};
+use tantivy::query::{BooleanQuery, EnableScoring, InvertedIndexRangeQuery, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocAddress, ReloadPolicy, Searcher, Term};
+use tantivy::{DocAddress, DocSet as _, ReloadPolicy, Searcher, TERMINATED, Term};
 use turnrecord_core::conversation::conversation_of;
 use turnrecord_core::{Result, StreamId, Turn, TurnId};
 
@@ -54,6 +53,21 @@ impl IndexReader {
         self.all(&*tagged(Tag::Thread, &conversation_of(thread)))
     }
 
+    /// Those of them that stand [elsewhere](Tag::Elsewhere), where `thread` is a session's.
+    pub fn elsewhere_in_session(&self, thread: &str) -> Result<Vec<Location<'_>>> {
+        let tags = [(Tag::Elsewhere, ""), (Tag::Thread, &conversation_of(thread))];
+        self.all(&BooleanQuery::intersection(tags.map(|(tag, value)| tagged(tag, value)).into()))
+    }
+
+    /// The streams that have a turn which claims to be in `thread`.
+    pub fn streams_of_thread(&self, thread: &str) -> Result<BTreeSet<&StreamId>> {
+        let mut streams = BTreeSet::new();
+        self.each(&*tagged(Tag::Thread, &conversation_of(thread)), |location| {
+            streams.insert(location.stream);
+        })?;
+        Ok(streams)
+    }
+
     /// The turns that claim an id within `ids`, and perhaps others whose ids begin alike.
     pub fn with_ids(&self, ids: &RangeInclusive<TurnId>) -> Result<Vec<Location<'_>>> {
         let [first, last] = [ids.start(), ids.end()].map(|id| id_key(*id));
@@ -84,16 +98,29 @@ impl IndexReader {
         self.all(&TermQuery::new(Term::from_field_u64(ID, key), IndexRecordOption::Basic))
     }
 
-    fn all(&self, query: &dyn tantivy::query::Query) -> Result<Vec<Location<'_>>> {
+    fn all(&self, query: &dyn Query) -> Result<Vec<Location<'_>>> {
+        let mut locations = Vec::new();
+        self.each(query, |location| locations.extend((location.part == 0).then_some(location)))?;
+        locations.sort_unstable();
+        locations.dedup();
+        Ok(locations)
+    }
+
+    /// Gives `visit` the place of each document that `query` matches.
+    fn each<'s>(&'s self, query: &dyn Query, mut visit: impl FnMut(Location<'s>)) -> Result<()> {
         reading_segments(|| {
-            let mut locator = Locator::new(self);
-            let mut locations = Vec::new();
-            for address in self.searcher.search(query, &DocSetCollector).map_err(failure)? {
-                locations.extend(locator.locate(address)?.filter(|location| location.part == 0));
+            let unscored = EnableScoring::disabled_from_searcher(&self.searcher);
+            let (weight, mut locator) =
+                (query.weight(unscored).map_err(failure)?, Locator::new(self));
+            for (segment, number) in self.searcher.segment_readers().iter().zip(0..) {
+                let mut matches = weight.scorer(segment, 1.0).map_err(failure)?;
+                while matches.doc() != TERMINATED {
+                    let address = DocAddress::new(number, matches.doc());
+                    locator.locate(address)?.into_iter().for_each(&mut visit);
+                    matches.advance();
+                }
             }
-            locations.sort_unstable();
-            locations.dedup();
-            Ok(locations)
+            Ok(())
         })
     }
 

@@ -41,6 +41,9 @@ pub enum Tag {
     Source = b's' as isize,
     /// The conversation, which is one name for all spellings of a thread.
     Thread = b't' as isize,
+    /// The turn's thread is a session's, and its stream is not one of those that capture gives that
+    /// session. It has no value.
+    Elsewhere = b'w' as isize,
     /// The document is one of several that a long part was cut into. It has no value.
     Piece = b'p' as isize,
     /// The document has [`MARKS`]. It has no value.

@@ -22,6 +22,8 @@ pub struct Summary {
     pub damage: Option<u64>,
     /// The thread of its first line of a session.
     pub session: Option<String>,
+    /// Whether it has anything but numbered lines of that session, of a harness that we know.
+    pub has_others: bool,
     /// How many turns of a session it has.
     pub lines: u64,
     pub folder: Option<String>,
@@ -60,6 +62,7 @@ impl Summary {
         self.turns += 1;
         self.has_tombstones |= Kind::of(turn) == Kind::Tombstone;
         if Kind::of(turn) != Kind::Session {
+            self.has_others = true;
             let is_label = Kept::of(turn).is_some_and(|(session, kept)| kept.is_label(&session));
             self.labels.extend(is_label.then_some(offset));
             return content.parts();
@@ -71,7 +74,13 @@ impl Summary {
         if self.session.is_none() {
             self.session = thread.map(str::to_owned);
         }
-        if let Some(line) = SessionLine::of(turn) {
+        let harness = turn["provenance"]["source"].as_str().and_then(by_source);
+        let line = SessionLine::of(turn);
+        self.has_others |= thread.is_none()
+            || thread != self.session.as_deref()
+            || harness.is_none()
+            || line.as_ref().is_none_or(|line| line.number == 0);
+        if let Some(line) = line {
             self.numbering.push(line.number);
             if let (None, Some((_, id))) =
                 (&self.ties, thread.and_then(|it| it.split_once(":session:")))
@@ -82,7 +91,6 @@ impl Summary {
         }
         self.openings.extend(content.opening());
         marks.begin_line(instant.unwrap_or_default().div_euclid(1_000_000));
-        let harness = turn["provenance"]["source"].as_str().and_then(by_source);
         // Each call's id, with whether it changes a file.
         let (mut calls, mut results) = (Vec::new(), Vec::new());
         let parts = content.parts_showing(|event| {
@@ -126,6 +134,8 @@ impl Summary {
         self.docs += later.docs;
         self.has_tombstones |= later.has_tombstones;
         self.damage = self.damage.or(later.damage);
+        self.has_others |= later.has_others
+            || self.session.as_ref().zip(later.session.as_ref()).is_some_and(|(a, b)| a != b);
         self.session = self.session.take().or(later.session);
         self.lines += later.lines;
         self.folder = self.folder.take().or(later.folder);

@@ -72,12 +72,7 @@ pub fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
         snapshot = Snapshot::take(store, progress)?;
         let mut survey = survey(transaction, &snapshot)?;
         let tombstones = snapshot.tombstones()?;
-        let unwritten = survey
-            .erasable
-            .values()
-            .flatten()
-            .filter(|claim| erase::must_be_written(claim, tombstones));
-        let mut claims = Vec::from_iter(unwritten.cloned());
+        let mut claims = std::mem::take(&mut survey.unwritten);
         survey.outputs.keep_unclaimed(tombstones);
         let mut of_files = survey.outputs.claims(&writer.owner, |_| true);
         of_files.extend(against_earlier_copies(&snapshot, writer, &mut survey.problems)?);
@@ -108,12 +103,12 @@ pub fn compact_within(transaction: &Transaction<'_>) -> Result<Compacted> {
         "compact",
         survey.erasable.keys().map(|stream| snapshot.catalog.journals[stream].length).sum(),
     );
-    for (stream, claims) in &survey.erasable {
+    for (stream, count) in &survey.erasable {
         if let Some(next) =
             set_aside(erase_from(transaction, stream, tombstones), stream, &mut erased.problems)?
                 .flatten()
         {
-            report.erased += claims.len();
+            report.erased += count;
             report.streams.insert(stream.clone(), next);
         }
     }

@@ -4,22 +4,29 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use turnrecord_core::harness::{Kept, Session, is_files_stream};
 use turnrecord_core::plan::files::Outputs;
-use turnrecord_core::plan::forget::{self, Breadth, Chosen, Reached, Reason};
+use turnrecord_core::plan::forget::{self, Breadth, Bulk, Chosen, Reached, Reason};
 use turnrecord_core::trust::{Claim, thread_digest};
 use turnrecord_core::turn::damage::Tail;
 use turnrecord_core::{Digest, Kind, ObjectRef, Problem, Result, StreamId, TurnId, error};
 
+use super::chosen::ChosenTurns;
 use super::lost::LostLines;
 use super::report::ForgottenTurn;
 use crate::config::Writer;
 use crate::snapshot::Snapshot;
-use crate::storage::{Journal, JournalFile, Line};
+use crate::storage::{Journal, JournalFile, Line, begin_scan};
+
+/// What is found in a line can take more memory than the line. So files are searched in rounds of
+/// this many pieces, each of at most this many bytes, and the findings taken in after each.
+const PIECES_PER_ROUND: usize = 64;
+const PIECE_BYTES: u64 = 256 << 10;
 
 /// All that a request has reached.
 #[derive(Default)]
 pub struct Choice {
-    /// Each turn, with the claim that forgets it.
-    pub turns: BTreeMap<TurnId, (ForgottenTurn, Claim)>,
+    pub turns: ChosenTurns,
+    /// Once the choice is finished, the turns are here instead, by thread and line.
+    pub list: Vec<ForgottenTurn>,
     /// Those of them that a tombstone erases already.
     pub already_forgotten: HashSet<TurnId>,
     /// The side files among them, by thread and path.
@@ -130,18 +137,23 @@ impl<'c> Chooser<'c> {
         reach: impl for<'l> Fn(&'l [u8], &JournalFile) -> Option<Reached<'l>> + Sync,
     ) -> Result<()> {
         let files: Vec<_> = self.files.iter().filter(|file| wanted(file)).cloned().collect();
-        let (stage, mut unread) = (("forget", self.snapshot.progress), Vec::new());
-        let found = self.snapshot.store.storage.scan(&files, stage, &mut unread, |piece| {
-            let mut findings = Vec::new();
-            piece.each_line_and_tail(|line| {
-                if let Some(reached) = reach(line.bytes, piece.file) {
-                    self.judge(reached, &line, (piece.file, &piece.journal), &mut findings);
-                }
+        let (storage, progress) = (&self.snapshot.store.storage, self.snapshot.progress);
+        for round in begin_scan(&files, ("forget", progress), PIECE_BYTES).chunks(PIECES_PER_ROUND)
+        {
+            let mut unread = Vec::new();
+            let found = storage.read_pieces(round, progress, &mut unread, |piece| {
+                let mut findings = Vec::new();
+                piece.each_line_and_tail(|line| {
+                    if let Some(reached) = reach(line.bytes, piece.file) {
+                        self.judge(reached, &line, (piece.file, &piece.journal), &mut findings);
+                    }
+                })?;
+                Ok(findings)
             })?;
-            Ok(findings)
-        })?;
-        let unread = unread.into_iter().map(Finding::Problem);
-        unread.chain(found.into_iter().flatten()).try_for_each(|finding| self.add(finding))
+            let unread = unread.into_iter().map(Finding::Problem);
+            unread.chain(found.into_iter().flatten()).try_for_each(|finding| self.add(finding))?;
+        }
+        Ok(())
     }
 
     fn judge(
@@ -202,11 +214,7 @@ impl<'c> Chooser<'c> {
     fn add(&mut self, finding: Finding) -> Result<()> {
         let choice = &mut self.choice;
         match finding {
-            Finding::Turn(shown, claim) => {
-                let revision = claim.revisions.first().cloned();
-                let (_, known) = choice.turns.entry(shown.id).or_insert((shown, *claim));
-                known.revisions.extend(revision.filter(|it| !known.revisions.contains(it)));
-            }
+            Finding::Turn(shown, claim) => choice.turns.add(shown, *claim),
             Finding::AlreadyForgotten(id) => drop(choice.already_forgotten.insert(id)),
             Finding::SideFile(thread, path) => drop(choice.side_files.insert((thread, path))),
             Finding::Outputs(outputs) => choice.outputs.extend(outputs),
@@ -222,8 +230,8 @@ impl<'c> Chooser<'c> {
     /// The turns that have been found so far.
     pub fn chosen(&self) -> Chosen {
         let mut chosen = Chosen::default();
-        for (id, (_, claim)) in &self.choice.turns {
-            chosen.add(*id, claim.line.as_ref());
+        for (id, claim) in self.choice.turns.claims() {
+            chosen.add(id, claim.line.as_ref());
         }
         chosen
     }
@@ -258,11 +266,7 @@ impl<'c> Chooser<'c> {
         let (mut choice, tombstones) = (self.choice, self.snapshot.tombstones()?);
         let by_us = || Claim::by(&self.writer.owner);
         let mut claims = std::mem::take(&mut choice.other_claims);
-        let mut named = HashSet::new();
-        for (_, claim) in choice.turns.values_mut() {
-            named.extend(claim.threads.iter().copied());
-            claims.push(std::mem::take(claim));
-        }
+        let named: HashSet<_> = choice.turns.claims().flat_map(|(_, it)| &it.threads).collect();
         let threads = choice.threads.iter().map(|thread| thread_digest(thread));
         let threads = threads.filter(|digest| !named.contains(digest));
         claims.extend(threads.map(|it| Claim { threads: vec![it], ..by_us() }));
@@ -271,8 +275,10 @@ impl<'c> Chooser<'c> {
         claims.extend(credentials.map(|it| Claim { credentials: vec![*it], ..by_us() }));
         let stays = |thread: &str| !choice.threads.contains(thread);
         claims.extend(choice.outputs.claims(&self.writer.owner, stays));
-        choice.already_forgotten.retain(|id| choice.turns.contains_key(id));
-        claims.retain(|claim| !tombstones.has_claimed(claim));
-        Ok((choice, forget::in_bulk(claims)))
+        choice.already_forgotten.retain(|id| choice.turns.has(id));
+        let (mut bulk, is_new) = (Bulk::default(), |claim: &Claim| !tombstones.has_claimed(claim));
+        claims.into_iter().filter(is_new).for_each(|claim| bulk.add(claim));
+        choice.list = std::mem::take(&mut choice.turns).into_list(&mut bulk, is_new);
+        Ok((choice, bulk.finish()))
     }
 }

@@ -1,6 +1,6 @@
 //! Chooses the side files that go with the lines which have been chosen.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use turnrecord_core::harness::{Kept, Session, SideFile};
@@ -17,13 +17,13 @@ use super::chooser::Chooser;
 pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
     let snapshot = chooser.snapshot;
     let mut lines = HashMap::<&str, HashSet<Digest>>::new();
-    for (thread, digest) in chooser.choice.turns.values().filter_map(|(_, it)| it.line.as_ref()) {
+    for (thread, digest) in chooser.choice.turns.claims().filter_map(|(_, it)| it.line.as_ref()) {
         lines.entry(thread).or_default().insert(*digest);
     }
     let (mut chosen, mut problems) = (Vec::new(), Vec::new());
     for (thread, turns) in &snapshot.kept_files()?.turns {
         let Some(session) = Session::from_thread(thread) else { continue };
-        for turn in turns.iter().filter(|turn| !chooser.choice.turns.contains_key(&turn.id)) {
+        for turn in turns.iter().filter(|turn| !chooser.choice.turns.has(&turn.id)) {
             let Kept::File { path, object, .. } = &turn.kept else { continue };
             let mut goes = chooser.choice.outputs.has(&session, path);
             if turn.kept.side_file(&session) == Some(SideFile::EarlierCopy)
@@ -49,7 +49,7 @@ pub fn note_outputs_in_copies(chooser: &mut Chooser<'_>, secret: &Secret) -> Res
     let (snapshot, choice) = (chooser.snapshot, &mut chooser.choice);
     for (thread, turns) in &snapshot.kept_files()?.turns {
         let Some(session) = Session::from_thread(thread) else { continue };
-        let chosen = turns.iter().filter(|turn| choice.turns.contains_key(&turn.id));
+        let chosen = turns.iter().filter(|turn| choice.turns.has(&turn.id));
         for object in chosen.filter_map(|turn| turn.kept.earlier_copy(&session)) {
             // A damaged object is forgotten all the same.
             let copy = snapshot.store.storage.get_object(object).unwrap_or_default();
@@ -95,10 +95,10 @@ pub fn expire(chooser: &mut Chooser<'_>, before: Timestamp) -> Result<()> {
     let summaries = snapshot.index()?.manifest.journals.values().map(|indexed| &indexed.summary);
     let recent = summaries.filter(|it| it.latest >= Some(before.as_microsecond()));
     let going_on: HashSet<_> = recent.filter_map(|it| it.session.as_deref()).collect();
-    let chosen = chooser.choice.turns.values().filter_map(|(turn, _)| turn.thread.clone());
+    let chosen = BTreeSet::from_iter(chooser.choice.turns.threads());
+    let sessions = Vec::from_iter(chosen.into_iter().filter_map(Session::from_thread));
     let mut ended = Vec::new();
-    for session in HashSet::<_>::from_iter(chosen).iter().filter_map(|it| Session::from_thread(it))
-    {
+    for session in sessions {
         if !going_on.contains(session.thread.as_str()) {
             ended.extend(snapshot.file_turns_of(&session)?);
             continue;

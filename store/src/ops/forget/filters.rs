@@ -44,7 +44,7 @@ fn keep_framing(chooser: &mut Chooser<'_>, framing: &Framing) -> Result<()> {
         let Some(versions) = chooser.snapshot.versions(&session)? else { continue };
         let turns = &mut chooser.choice.turns;
         let mut lines = versions.all().iter().flat_map(Version::visible_lines);
-        if lines.any(|line| !turns.contains_key(&line.id)) {
+        if lines.any(|line| !turns.has(&line.id)) {
             for id in ids {
                 turns.remove(id);
             }
@@ -110,7 +110,7 @@ pub fn choose(chooser: &mut Chooser<'_>, filters: &ForgetFilters) -> Result<()> 
         }
     })?;
     keep_framing(chooser, &lock(&framing))?;
-    let is_chosen = |id: &&TurnId| chooser.choice.turns.contains_key(id);
+    let is_chosen = |id: &&TurnId| chooser.choice.turns.has(id);
     chooser.choice.in_other_streams = lock(&shared).iter().filter(is_chosen).count();
     chooser.add_copies(&chooser.chosen(), &HashSet::new())?;
     let Some(before) = before else { return Ok(()) };

@@ -45,7 +45,7 @@ pub fn choose(chooser: &mut Chooser<'_>, prefixes: &[String]) -> Result<()> {
         let (known_fragments, mut alone) = (chooser.choice.fragments.len(), Chosen::default());
         alone.add(id, None);
         chooser.add_copies(&alone, &streams)?;
-        if chooser.choice.turns.contains_key(&id) {
+        if chooser.choice.turns.has(&id) {
             continue;
         }
         if chooser.choice.fragments.len() > known_fragments {

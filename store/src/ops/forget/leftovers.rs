@@ -70,15 +70,16 @@ impl Leftovers<'_> {
 
     /// The transcripts that `choice` has lines of, and the other files that tell of those lines.
     pub fn of_turns(&mut self, choice: &Choice) -> Result<BTreeSet<PathBuf>> {
-        let of_turns = choice.turns.values().filter_map(|(turn, _)| turn.thread.as_ref());
-        let threads: HashSet<_> = of_turns.chain(&choice.threads).collect();
+        let of_turns = choice.list.iter().filter_map(|turn| turn.thread.as_deref());
+        let threads: HashSet<_> =
+            of_turns.chain(choice.threads.iter().map(String::as_str)).collect();
         let sessions: Vec<_> = threads.iter().filter_map(|it| Session::from_thread(it)).collect();
         if sessions.is_empty() && choice.samples.is_empty() {
             return Ok(BTreeSet::new());
         }
         let HarnessFiles { transcripts, beside_transcripts, mut shared, side_files } =
             self.list()?;
-        let is_chosen = |(_, thread): &(PathBuf, String)| threads.contains(thread);
+        let is_chosen = |(_, thread): &(PathBuf, String)| threads.contains(thread.as_str());
         let mut found: BTreeSet<_> =
             transcripts.into_iter().filter(is_chosen).map(|it| it.0).collect();
         found.extend(chosen_among(side_files, choice));

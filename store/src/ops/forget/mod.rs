@@ -13,6 +13,8 @@ mod report;
 
 mod scanning;
 
+mod chosen;
+
 mod chooser;
 
 mod files;
@@ -135,8 +137,9 @@ pub(crate) fn forget_knowing(
     if matches!(options.selection, Selection::Lost) {
         broken_seals = accept_broken_seals(store, options.dry_run, progress, &mut problems)?;
     }
-    let (choice, claims) = if options.dry_run {
-        request.choose(store, &store.settings.writer()?, progress)?
+    let (choice, tombstones) = if options.dry_run {
+        let (choice, claims) = request.choose(store, &store.settings.writer()?, progress)?;
+        (choice, claims.len())
     } else {
         if !matches!(options.selection, Selection::Lost) {
             captured = followed.capture(store, progress, &mut problems)?;
@@ -145,7 +148,7 @@ pub(crate) fn forget_knowing(
         let (choice, claims) = request.choose(store, transaction.writer()?, progress)?;
         progress.begin("forget", claims.len() as u64);
         transaction.write_tombstones(&claims, options.reason.as_deref())?;
-        (choice, claims)
+        (choice, claims.len())
     };
     let mut awaiting = Vec::new();
     if !options.dry_run {
@@ -167,21 +170,19 @@ pub(crate) fn forget_knowing(
 
     let mut notices = captured.map(|captured| captured.notices).unwrap_or_default();
     notices.extend(choice.notices());
-    let mut turns: Vec<_> = choice.turns.into_values().map(|(turn, _)| turn).collect();
-    turns.sort_by(|a, b| (&a.thread, a.line).cmp(&(&b.thread, b.line)));
     let mut all_problems = choice.problems;
     for problem in problems {
         if !all_problems.contains(&problem) {
             all_problems.push(problem);
         }
     }
-    let is_empty = turns.is_empty()
+    let is_empty = choice.list.is_empty()
         && choice.objects.is_empty()
         && choice.fragments.is_empty()
         && choice.lost.is_empty()
         && broken_seals.is_empty();
     Ok(Forgotten {
-        turns,
+        turns: choice.list,
         already_forgotten: choice.already_forgotten.len(),
         threads: choice.threads.into_iter().collect(),
         objects: choice.objects.into_iter().collect(),
@@ -190,7 +191,7 @@ pub(crate) fn forget_knowing(
         lost: choice.lost,
         broken_seals,
         awaiting,
-        tombstones: claims.len(),
+        tombstones,
         dry_run: options.dry_run,
         source_files: source_files.iter().map(|path| path.display().to_string()).collect(),
         notices,

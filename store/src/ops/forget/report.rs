@@ -1,5 +1,7 @@
 //! What a request to forget gives back.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use turnrecord_core::turn::line::SessionLine;
@@ -13,7 +15,7 @@ pub struct ForgottenTurn {
     /// Its id.
     pub id: TurnId,
     /// Its thread.
-    pub thread: Option<String>,
+    pub thread: Option<Arc<str>>,
     /// Its number, if it is a session's line.
     pub line: Option<u64>,
 }
@@ -21,7 +23,7 @@ pub struct ForgottenTurn {
 impl ForgottenTurn {
     pub(super) fn of(turn: &Turn<'_>) -> Self {
         let line = SessionLine::of(turn.json()).map(|line| line.number);
-        Self { id: turn.id(), thread: turn.thread().map(str::to_owned), line }
+        Self { id: turn.id(), thread: turn.thread().map(Arc::from), line }
     }
 }
 

@@ -44,7 +44,7 @@ impl Family {
         }
         let mut streams = chooser.damaged_streams()?;
         for name in &names {
-            streams.extend(index.in_thread(name)?.into_iter().map(|found| found.stream.clone()));
+            streams.extend(index.streams_of_thread(name)?.into_iter().cloned());
         }
         let journals = chooser.snapshot.catalog.journals.keys();
         streams.extend(journals.filter(|stream| threads.has_stream(stream)).cloned());

@@ -94,7 +94,7 @@ impl Giving<'_> {
             let behind = error!(
                 Diverged,
                 "it went further on {machine}, and that cannot be added to the copy in {shown}; \
-                 {anew}give an agent `turn-record show {thread} --handoff`"
+                 {anew}give an agent `turn-record show {thread} --budget 4000`"
             );
             report.problems.push(Problem::new(thread, &behind));
         }

@@ -33,7 +33,7 @@ fn no_way_back(session: &Session, why: &str) -> Error {
     let thread = &session.thread;
     error!(
         UnsupportedVersion,
-        "{why}; `turn-record show {thread} --handoff` sums it up for any agent"
+        "{why}; `turn-record show {thread} --budget 4000` sums it up for any agent"
     )
 }
 

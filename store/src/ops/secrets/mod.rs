@@ -99,7 +99,7 @@ fn forget_and_erase(
     let options = ForgetOptions { dry_run, ..Selection::Credentials(digests).into() };
     let mut forgotten = forget_knowing(store, &options, keys, progress)?;
     for thread in forgotten.turns.iter_mut().filter_map(|turn| turn.thread.as_mut()) {
-        *thread = mask(thread).into_owned();
+        *thread = mask(thread).into();
     }
     report.problems.extend(forgotten.problems.clone());
     report.forgotten = Some(forgotten);

@@ -1,58 +1,22 @@
 //! A thread's turns in order: all of them, a window of them, or those around one.
 
+mod window;
+
+mod long_session;
+
 use std::vec;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use turnrecord_core::harness::Content;
-use turnrecord_core::lineage::{Located, Served, Weave};
+use turnrecord_core::lineage::{Located, Served, ServedLines, Weave};
 use turnrecord_core::{Problem, Result, StreamId, Turn, TurnId, error};
 
-use crate::derived::served;
+pub use self::window::{Order, ThreadOptions, Window};
+use crate::derived::served::ServedFiles;
 use crate::progress::Progress;
 use crate::snapshot::{self, HeldJournals, Snapshot, id_range};
 use crate::store::Store;
-
-/// The order of a thread's turns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Order {
-    /// As a conversation: messages by their times, and a session by its lines.
-    #[default]
-    Reading,
-    /// As they were recorded, so that a reader who pages misses nothing that arrives late.
-    Paging,
-}
-
-/// Which part of a thread to read. The default is all of it.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ThreadOptions {
-    /// Start after this turn, or any copy of it. Turns then come in the order in which this machine
-    /// first gave them out, so that none that arrives late is missed.
-    pub after: Option<String>,
-    /// Stop with this turn, likewise.
-    pub until: Option<String>,
-    /// At most this many turns.
-    pub limit: Option<usize>,
-    /// Only what this stream holds. For a session, that is one version.
-    pub stream: Option<String>,
-    /// The order, where neither `after` nor `until` is given.
-    #[serde(skip)]
-    pub order: Order,
-}
-
-/// Where a stretch of turns lies in its thread. Positions count visible turns from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Window {
-    /// How many the thread has.
-    pub total: usize,
-    /// The position of the first.
-    pub from: usize,
-    /// The position after the last.
-    pub to: usize,
-    /// How many follow, up to `until` or the end.
-    pub remaining: usize,
-}
 
 /// The visible turns of a thread, each line once, loaded one at a time. A compaction after it was
 /// opened changes nothing in it.
@@ -90,15 +54,29 @@ pub fn thread(
 
 pub fn open(snapshot: &Snapshot<'_>, name: &str, options: &ThreadOptions) -> Result<Thread> {
     let name = snapshot.resolve_thread(name)?;
+    if let Some(page) = long_session::page(snapshot, &name, options)? {
+        return Ok(Thread {
+            name,
+            window: page.window,
+            stream: Some(page.stream),
+            other_versions: Vec::new(),
+            problems: snapshot.general_problems()?,
+            journals: snapshot.hold(&page.turns)?,
+            turns: page.turns.into_iter(),
+        });
+    }
     let mut view = snapshot.thread(&name, options.stream.as_deref())?;
-    let mut note = |served: &mut Served| view.weave.note_served(served, &view.behind_damage);
+    let mut note = |served: &mut Served, lines: Option<&ServedLines>| {
+        let has_more_lines = lines.is_some_and(|it| view.weave.note_served_lines(served, it));
+        view.weave.note_served(served, &view.behind_damage) || has_more_lines
+    };
     let served = if options.stream.is_some() {
         // One stream only ever grows at its end, so its order needs no remembering.
         let mut served = Served::default();
-        note(&mut served);
+        note(&mut served, None);
         served
     } else {
-        served::update(&snapshot.store.storage, &name, snapshot.progress, note)
+        ServedFiles::of(&snapshot.store.storage, &name).update_ids(snapshot.progress, note)
     };
     if options.order == Order::Paging || options.after.is_some() || options.until.is_some() {
         view.weave.order_for_paging();
@@ -113,14 +91,13 @@ pub fn open(snapshot: &Snapshot<'_>, name: &str, options: &ThreadOptions) -> Res
         served: &served,
         problems: &view.problems,
     };
-    let total = view.weave.visible().count();
-    let from = bounds.position("after", options.after.as_deref())?.unwrap_or(0);
-    let end = bounds.position("until", options.until.as_deref())?.unwrap_or(total).max(from);
-    let to = end.min(from.saturating_add(options.limit.unwrap_or(usize::MAX)));
-    let turns: Vec<_> = view.weave.visible().take(to).skip(from).cloned().collect();
+    let after = bounds.position("after", options.after.as_deref())?;
+    let until = bounds.position("until", options.until.as_deref())?;
+    let window = Window::new(view.weave.visible().count(), [after, until], options.limit);
+    let turns: Vec<_> = view.weave.visible().take(window.to).skip(window.from).cloned().collect();
     Ok(Thread {
         name,
-        window: Window { total, from, to, remaining: end - to },
+        window,
         stream: view.stream,
         other_versions: view.other_versions,
         problems: view.problems,
