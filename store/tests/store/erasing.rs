@@ -1,7 +1,10 @@
 use std::fs;
+use std::path::Path;
 
-use turnrecord_core::Code;
-use turnrecord_store::{ForgetOptions, Forgotten, ImportKind, ImportOptions, Selection};
+use turnrecord_core::{Code, object};
+use turnrecord_store::{
+    Access, Disk, ForgetOptions, Forgotten, ImportKind, ImportOptions, Selection,
+};
 
 use crate::machine::{Machine, append, lines, note, progress, said, tombstone, tree, write};
 
@@ -197,4 +200,25 @@ fn a_copy_that_another_machine_captured_unseen_is_hidden_on_both() {
     desk.sync(&laptop);
     assert_eq!([desk.find("secret").len(), laptop.find("secret").len()], [0, 0]);
     assert_eq!((desk.files_with("secret").len(), laptop.compact().erased), (0, 1));
+}
+
+#[test]
+fn compaction_reads_only_the_sessions_that_a_tombstone_may_touch() {
+    let desk = Machine::new("desk");
+    write(&desk.transcript("other"), lines(&["same", "kept"]));
+    desk.capture_text(lines(&["same", "gone"]));
+    desk.seal();
+    desk.forget(desk.id("desk~cc.s", 1));
+    let record = desk.record.clone().with_disk(Disk::hooked(|access, path| {
+        assert!(access != Access::Read || !path.to_string_lossy().contains("cc.other"));
+        Ok(())
+    }));
+    assert_eq!(record.compact(&progress()).unwrap().erased, 1);
+
+    // A tombstone that gives only an id may mean a line of any session.
+    let mut by_id = tombstone("desk", desk.id("desk~cc.other", 1));
+    by_id.set("provenance", object! { "source" => "turn-record", "fidelity" => "projected" });
+    desk.add("tombstones", by_id);
+    assert_eq!(desk.compact().erased, 1);
+    assert_eq!(desk.files_with("kept"), [Path::new(""); 0]);
 }

@@ -53,7 +53,7 @@ impl Tombstones {
 
     /// Whether capture leaves out the turn `id`.
     pub fn bars_id(&self, id: TurnId, speaker: &str) -> bool {
-        self.any(self.positions(&self.by_id, id.0), Effect::Bar, speaker)
+        self.any(self.positions(self.by_id(), id.0), Effect::Bar, speaker)
     }
 
     /// Whether `text` holds a credential that was forgotten.

@@ -7,6 +7,7 @@ mod barring;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
 
 use super::claim::{Claim, numbered_digest};
 use super::forks::Fork;
@@ -58,7 +59,7 @@ pub struct Tombstones {
     policy: Policy,
     streams: Vec<StreamId>,
     held: Vec<Held>,
-    by_id: Names,
+    by_id: OnceLock<Names>,
     by_line: HashMap<String, HashMap<Digest, Vec<usize>>>,
     /// Lines that are meant in every thread.
     by_any_line: Names,
@@ -87,14 +88,12 @@ impl Tombstones {
         for (stream, claims) in streams.into_iter().filter(|(_, claims)| !claims.is_empty()) {
             all.streams.push(stream.clone());
             all.held.reserve(claims.len());
-            all.by_id.0.reserve(claims.iter().map(|claim| claim.targets.len()).sum());
             for (position, claim) in claims.into_iter().enumerate() {
                 let power = all.policy.power_of(&claim, &stream, position);
                 all.add(claim, power);
             }
         }
         for names in [
-            &mut all.by_id,
             &mut all.by_any_line,
             &mut all.by_fork,
             &mut all.by_object,
@@ -112,7 +111,6 @@ impl Tombstones {
         claim.sort_digests();
         let position = self.held.len();
         let at = |key: &Digest| (*key, position);
-        self.by_id.0.extend(claim.targets.iter().map(|target| at(&target.0)));
         self.by_thread.0.extend(claim.threads.iter().map(at));
         self.by_message.0.extend(claim.messages.iter().map(at));
         self.by_fragment.0.extend(claim.fragments.iter().map(at));
@@ -144,6 +142,18 @@ impl Tombstones {
         self.held.push(Held { claim, stream: self.streams.len() - 1, power });
     }
 
+    /// A forgotten thread may have a million targets, and many callers ask about no id at all.
+    fn by_id(&self) -> &Names {
+        self.by_id.get_or_init(|| {
+            let mut names = Vec::with_capacity(self.claims().map(|it| it.targets.len()).sum());
+            for (position, claim) in self.claims().enumerate() {
+                names.extend(claim.targets.iter().map(|target| (target.0, position)));
+            }
+            names.sort_unstable();
+            Names(names)
+        })
+    }
+
     /// Whose word counts in this record.
     pub fn policy(&self) -> &Policy {
         &self.policy
@@ -171,7 +181,7 @@ impl Tombstones {
 
     /// The claims that name an id within `ids`, honoured or not, each with that id.
     pub fn naming(&self, ids: RangeInclusive<TurnId>) -> impl Iterator<Item = (TurnId, &Claim)> {
-        let named = self.by_id.within(ids.start().0..=ids.end().0);
+        let named = self.by_id().within(ids.start().0..=ids.end().0);
         named.map(|(id, position)| (TurnId(id), &self.held[position].claim))
     }
 
@@ -214,7 +224,7 @@ impl Tombstones {
 
     /// Whether a valid tombstone names the turn with `id`, spoken by `speaker`.
     pub fn hides_id(&self, id: TurnId, speaker: &str) -> bool {
-        self.any(self.positions(&self.by_id, id.0), Effect::Hide, speaker)
+        self.any(self.positions(self.by_id(), id.0), Effect::Hide, speaker)
     }
 
     /// Whether [`Self::hides`] could hold for this unchecked turn, so that most need no hashing.
@@ -227,7 +237,7 @@ impl Tombstones {
             || (!self.by_any_line.0.is_empty() && SessionLine::of(turn).is_some_and(is_named))
             || (!self.by_any_line.0.is_empty() && Kept::of(turn).is_some_and(is_file_named))
             || (!self.by_credential.0.is_empty() && says(turn, has_credential))
-            || journal::claimed_id(turn).is_some_and(|id| self.by_id.of(id.0).next().is_some())
+            || journal::claimed_id(turn).is_some_and(|id| self.by_id().of(id.0).next().is_some())
             || turn["thread"].as_str().is_some_and(|thread| self.names_thread(thread))
             || (!self.by_message.0.is_empty()
                 && message_key(turn).is_some_and(|key| self.by_message.of(key).next().is_some()))
@@ -311,7 +321,7 @@ impl Tombstones {
         let ids: Vec<_> = damage::surviving_ids(fragment).collect();
         erase(self.by_fragment.of(Digest::of(fragment)).collect())
             || erase(self.naming_credentials(fragment))
-            || (!ids.is_empty() && ids.into_iter().all(|id| erase(self.by_id.of(id.0).collect())))
+            || (!ids.is_empty() && ids.into_iter().all(|id| erase(self.by_id().of(id.0).collect())))
     }
 
     /// The objects that tombstones erase.
@@ -397,7 +407,7 @@ impl Tombstones {
                 None => self.held.iter().any(says_it),
             };
         }
-        wanted.targets.iter().all(|id| self.by_id.of(id.0).any(|at| says_it(&self.held[at])))
+        wanted.targets.iter().all(|id| self.by_id().of(id.0).any(|at| says_it(&self.held[at])))
     }
 }
 

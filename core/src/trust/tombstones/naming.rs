@@ -108,7 +108,7 @@ impl Tombstones {
 
     /// Every claim that names `turn` in any way, with or without the right to.
     pub(super) fn naming_turn(&self, turn: &Turn<'_>, effect: Effect) -> Vec<usize> {
-        let mut positions: Vec<_> = self.positions(&self.by_id, turn.id().0).collect();
+        let mut positions: Vec<_> = self.positions(self.by_id(), turn.id().0).collect();
         if let Some(thread) = turn.thread() {
             let number = SessionLine::of(turn.json()).map_or(0, |line| line.number);
             let digest = || Some(line_key(turn)?.1);

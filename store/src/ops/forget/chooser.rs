@@ -18,7 +18,7 @@ use crate::storage::{Journal, JournalFile, Line, begin_scan};
 
 /// What is found in a line can take more memory than the line. So files are searched in rounds of
 /// this many pieces, each of at most this many bytes, and the findings taken in after each.
-const PIECES_PER_ROUND: usize = 64;
+const PIECES_PER_ROUND: usize = 32;
 const PIECE_BYTES: u64 = 256 << 10;
 
 /// All that a request has reached.
@@ -230,8 +230,8 @@ impl<'c> Chooser<'c> {
     /// The turns that have been found so far.
     pub fn chosen(&self) -> Chosen {
         let mut chosen = Chosen::default();
-        for (id, claim) in self.choice.turns.claims() {
-            chosen.add(id, claim.line.as_ref());
+        for (turn, claim) in self.choice.turns.iter() {
+            chosen.add(turn.id, claim.line.as_ref());
         }
         chosen
     }
@@ -266,7 +266,7 @@ impl<'c> Chooser<'c> {
         let (mut choice, tombstones) = (self.choice, self.snapshot.tombstones()?);
         let by_us = || Claim::by(&self.writer.owner);
         let mut claims = std::mem::take(&mut choice.other_claims);
-        let named: HashSet<_> = choice.turns.claims().flat_map(|(_, it)| &it.threads).collect();
+        let named: HashSet<_> = choice.turns.iter().flat_map(|(_, it)| &it.threads).collect();
         let threads = choice.threads.iter().map(|thread| thread_digest(thread));
         let threads = threads.filter(|digest| !named.contains(digest));
         claims.extend(threads.map(|it| Claim { threads: vec![it], ..by_us() }));

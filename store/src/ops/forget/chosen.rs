@@ -1,85 +1,87 @@
 //! The turns that a request has reached, in little memory: a thread may have millions.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::hash::BuildHasher as _;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use turnrecord_core::TurnId;
 use turnrecord_core::plan::forget::Bulk;
 use turnrecord_core::trust::Claim;
 
 use super::report::ForgottenTurn;
 
-/// What neighbouring turns may have in common. The lines of a forgotten thread share one.
-#[derive(Clone, PartialEq)]
-struct Common {
-    thread: Option<Arc<str>>,
-    is_line: bool,
-    /// The claim that forgets a turn, but for the turn's id.
-    claim: Claim,
-}
-
-/// Each chosen turn, with its line number and the claim that forgets it.
+/// Each chosen turn, with the claim that forgets it.
 #[derive(Default)]
 pub struct ChosenTurns {
-    by_id: BTreeMap<TurnId, (u64, Arc<Common>)>,
-    latest: Option<Arc<Common>>,
+    turns: Vec<ForgottenTurn>,
+    /// For each of those its claim less its id, so that the lines of a whole thread share one.
+    /// `None` for a turn that is no longer chosen.
+    claims: Vec<Option<Arc<Claim>>>,
+    /// The positions of the chosen turns, by their ids. A map would hold each id a second time.
+    positions: HashTable<usize>,
+    hasher: RandomState,
 }
 
 impl ChosenTurns {
     /// Adds `turn`, which `claim` forgets. Of a further copy, only the revision is new.
-    pub fn add(&mut self, turn: ForgottenTurn, mut claim: Claim) {
-        match self.by_id.entry(turn.id) {
-            Entry::Occupied(mut known) => {
-                let common = &mut known.get_mut().1;
-                claim.revisions.retain(|it| !common.claim.revisions.contains(it));
-                if !claim.revisions.is_empty() {
-                    Arc::make_mut(common).claim.revisions.extend(claim.revisions);
-                }
+    pub fn add(&mut self, mut turn: ForgottenTurn, mut claim: Claim) {
+        if let Some(known) = self.position(&turn.id).and_then(|at| self.claims[at].as_mut()) {
+            claim.revisions.retain(|revision| !known.revisions.contains(revision));
+            if !claim.revisions.is_empty() {
+                Arc::make_mut(known).revisions.extend(claim.revisions);
             }
-            Entry::Vacant(place) => {
-                claim.targets = Vec::new();
-                let common = Common { thread: turn.thread, is_line: turn.line.is_some(), claim };
-                let latest = self.latest.take().filter(|latest| **latest == common);
-                let common = self.latest.insert(latest.unwrap_or_else(|| Arc::new(common)));
-                place.insert((turn.line.unwrap_or_default(), common.clone()));
-            }
+            return;
         }
+        if let Some(last) = self.turns.last().filter(|last| last.thread == turn.thread) {
+            turn.thread = last.thread.clone();
+        }
+        claim.targets = Vec::new();
+        let same = self.claims.last().cloned().flatten().filter(|last| **last == claim);
+        self.claims.push(Some(same.unwrap_or_else(|| Arc::new(claim))));
+        self.turns.push(turn);
+        let hash_at = |at: &usize| self.hasher.hash_one(self.turns[*at].id);
+        let position = self.turns.len() - 1;
+        self.positions.insert_unique(hash_at(&position), position, hash_at);
+    }
+
+    fn position(&self, id: &TurnId) -> Option<usize> {
+        self.positions.find(self.hasher.hash_one(id), |at| self.turns[*at].id == *id).copied()
     }
 
     pub fn has(&self, id: &TurnId) -> bool {
-        self.by_id.contains_key(id)
+        self.position(id).is_some()
     }
 
     pub fn remove(&mut self, id: &TurnId) {
-        self.by_id.remove(id);
+        let is_it = |at: &usize| self.turns[*at].id == *id;
+        if let Ok(entry) = self.positions.find_entry(self.hasher.hash_one(id), is_it) {
+            self.claims[entry.remove().0] = None;
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.by_id.is_empty()
+        self.positions.is_empty()
     }
 
-    /// Each turn's id, and what its claim says besides.
-    pub fn claims(&self) -> impl Iterator<Item = (TurnId, &Claim)> {
-        self.by_id.iter().map(|(id, (_, common))| (*id, &common.claim))
-    }
-
-    /// The thread of each turn that has one.
-    pub fn threads(&self) -> impl Iterator<Item = &str> {
-        self.by_id.values().filter_map(|(_, common)| common.thread.as_deref())
+    /// Each turn, and what its claim says besides its id.
+    pub fn iter(&self) -> impl Iterator<Item = (&ForgottenTurn, &Claim)> {
+        let both = self.turns.iter().zip(&self.claims);
+        both.filter_map(|(turn, claim)| Some((turn, claim.as_deref()?)))
     }
 
     /// The turns by thread and line. Those of their claims that are `wanted` go to `bulk`.
     pub fn into_list(self, bulk: &mut Bulk, wanted: impl Fn(&Claim) -> bool) -> Vec<ForgottenTurn> {
-        let mut turns = Vec::with_capacity(self.by_id.len());
-        for (id, (line, common)) in self.by_id {
-            let Common { thread, is_line, claim } = Arc::unwrap_or_clone(common);
-            turns.push(ForgottenTurn { id, thread, line: is_line.then_some(line) });
-            let claim = Claim { targets: vec![id], ..claim };
+        drop(self.positions);
+        let (mut turns, mut claims) = (self.turns, self.claims.into_iter());
+        turns.retain(|turn| {
+            let Some(claim) = claims.next().flatten() else { return false };
+            let claim = Claim { targets: vec![turn.id], ..Arc::unwrap_or_clone(claim) };
             if wanted(&claim) {
                 bulk.add(claim);
             }
-        }
+            true
+        });
         turns.sort_unstable_by(|a, b| (&a.thread, a.line, a.id).cmp(&(&b.thread, b.line, b.id)));
         turns
     }

@@ -17,7 +17,7 @@ use super::chooser::Chooser;
 pub fn choose_with_lines(chooser: &mut Chooser<'_>) -> Result<()> {
     let snapshot = chooser.snapshot;
     let mut lines = HashMap::<&str, HashSet<Digest>>::new();
-    for (thread, digest) in chooser.choice.turns.claims().filter_map(|(_, it)| it.line.as_ref()) {
+    for (thread, digest) in chooser.choice.turns.iter().filter_map(|(_, it)| it.line.as_ref()) {
         lines.entry(thread).or_default().insert(*digest);
     }
     let (mut chosen, mut problems) = (Vec::new(), Vec::new());
@@ -95,7 +95,8 @@ pub fn expire(chooser: &mut Chooser<'_>, before: Timestamp) -> Result<()> {
     let summaries = snapshot.index()?.manifest.journals.values().map(|indexed| &indexed.summary);
     let recent = summaries.filter(|it| it.latest >= Some(before.as_microsecond()));
     let going_on: HashSet<_> = recent.filter_map(|it| it.session.as_deref()).collect();
-    let chosen = BTreeSet::from_iter(chooser.choice.turns.threads());
+    let chosen =
+        BTreeSet::from_iter(chooser.choice.turns.iter().filter_map(|it| it.0.thread.as_deref()));
     let sessions = Vec::from_iter(chosen.into_iter().filter_map(Session::from_thread));
     let mut ended = Vec::new();
     for session in sessions {

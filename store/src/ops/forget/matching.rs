@@ -33,7 +33,7 @@ pub fn choose<'c>(chooser: &mut Chooser<'c>, secret: &'c Secret) -> Result<()> {
     choice.credentials.extend(secret.credentials().iter().chain(as_credential.get()));
     let against = |object: &ObjectRef| Claim::against_object(*object, &chooser.writer.owner);
     choice.other_claims.extend(tainted.iter().map(against));
-    for object in choice.turns.claims().flat_map(|(_, claim)| &claim.objects) {
+    for object in choice.turns.iter().flat_map(|(_, claim)| &claim.objects) {
         tainted.remove(&ObjectRef(*object));
     }
     choice.objects.extend(tainted);
