@@ -18,11 +18,14 @@ use turnrecord_core::{Digest, Problem, Result, StreamId, Turn, TurnId, set_aside
 use crate::choices::Choices;
 use crate::derived::index::{Filter, Location, Rank};
 use crate::fs::real_path;
+use crate::parallel::parallel_map;
 use crate::progress::Progress;
 use crate::snapshot::{self, Snapshot, add_new_subjects, output_of, source_status};
 use crate::store::Store;
 
 const DEFAULT_LIMIT: usize = 20;
+/// Candidates are shared among the cores in at most this many batches.
+const BATCHES: usize = 32;
 
 /// The order of hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -199,34 +202,25 @@ fn find_hits(
     let index = snapshot.index()?;
     let limit = options.limit.unwrap_or(DEFAULT_LIMIT);
     let rank = if options.sort == Sort::Time { Rank::NewestFirst } else { Rank::Relevance };
-    let mut reader = snapshot.turn_reader();
     let (mut hits, mut damaged) = (Vec::new(), Vec::new());
     let (mut tried, mut shown) = (HashSet::new(), HashSet::new());
     let mut count = limit.saturating_add(limit / 2 + 8);
     loop {
-        let (candidates, may_have_more) = index.best(query, filter, rank, count)?;
-        for location in candidates {
-            if hits.len() == limit
-                || !tried.insert((location.stream, location.offset, location.part))
+        let (mut candidates, may_have_more) = index.best(query, filter, rank, count)?;
+        candidates.retain(|location| tried.insert(*location));
+        let mut untried = &candidates[..];
+        while hits.len() < limit && !untried.is_empty() {
+            let wanted;
+            (wanted, untried) = untried.split_at(untried.len().min(limit - hits.len()));
+            // One hit may be megabytes long, so each core takes a few at a time.
+            let batches = Vec::from_iter(wanted.chunks(wanted.len().div_ceil(BATCHES)));
+            for checked in parallel_map(&batches, |it| check(snapshot, (query, filter), it, &shown))
             {
-                continue;
-            }
-            snapshot.progress.check()?;
-            let turn = reader.turn_at(location.stream, location.offset);
-            if let Some(turn) = set_aside(turn, location.stream, &mut damaged)?
-                && filter.accepts(&turn, location.stream)
-                && !snapshot.hides(&turn)?
-                && !shown.contains(&copy_key(&turn))
-                && let output = output_of(&snapshot.store.storage, &turn)
-                && let Some(output) = set_aside(output, location.stream, &mut damaged)?
-                && !holds_forgotten_credential(snapshot, output.as_deref())?
-                && let content = Content::with_output(turn.json(), output.as_deref())
-                && let Some(part) = content.parts().get(location.part)
-                && let Some(hit) = hit_in(snapshot, (&turn, part), location, query)
-                && !is_delivered_later(snapshot, (&turn, part), location, filter)?
-            {
-                shown.insert(copy_key(&turn));
-                hits.push(hit);
+                let Checked { found, problems } = checked?;
+                damaged.extend(problems);
+                hits.extend(
+                    found.into_iter().filter_map(|(key, hit)| shown.insert(key).then_some(hit)),
+                );
             }
         }
         if hits.len() == limit || !may_have_more {
@@ -236,6 +230,43 @@ fn find_hits(
         }
         count = count.saturating_mul(8);
     }
+}
+
+/// What some candidates turned out to be.
+#[derive(Default)]
+struct Checked {
+    found: Vec<(CopyKey, Hit)>,
+    problems: Vec<Problem>,
+}
+
+/// Reads `candidates`, and keeps those that are sound, visible, matching and not yet `shown`.
+fn check(
+    snapshot: &Snapshot<'_>,
+    (query, filter): (&Query, &Filter<'_>),
+    candidates: &[Location<'_>],
+    shown: &HashSet<CopyKey>,
+) -> Result<Checked> {
+    let (mut reader, mut checked) = (snapshot.turn_reader(), Checked::default());
+    for &location in candidates {
+        snapshot.progress.check()?;
+        let turn = reader.turn_at(location.stream, location.offset);
+        if let Some(turn) = set_aside(turn, location.stream, &mut checked.problems)?
+            && filter.accepts(&turn, location.stream)
+            && !snapshot.hides(&turn)?
+            && let key = copy_key(&turn)
+            && !shown.contains(&key)
+            && let output = output_of(&snapshot.store.storage, &turn)
+            && let Some(output) = set_aside(output, location.stream, &mut checked.problems)?
+            && !holds_forgotten_credential(snapshot, output.as_deref())?
+            && let content = Content::with_output(turn.json(), output.as_deref())
+            && let Some(part) = content.parts().get(location.part)
+            && let Some(hit) = hit_in(snapshot, (&turn, part), location, query)
+            && !is_delivered_later(snapshot, (&turn, part), location, filter)?
+        {
+            checked.found.push((key, hit));
+        }
+    }
+    Ok(checked)
 }
 
 /// Another machine may have captured such an output before the tombstone reached it. The next
@@ -295,7 +326,9 @@ fn is_delivered_later(
 
 /// What the copies of a turn share: a line or a message is shown once, however many hold it, and
 /// a record once however many of its versions match.
-fn copy_key(turn: &Turn<'_>) -> (String, Digest) {
+type CopyKey = (String, Digest);
+
+fn copy_key(turn: &Turn<'_>) -> CopyKey {
     if let Some(record) = versions_digest(turn.json()) {
         return (String::new(), record);
     }

@@ -40,7 +40,7 @@ pub use self::seals::{seal_log, seal_streams};
 pub use self::threads::select_version;
 pub use self::turns::{HeldJournals, TurnReader, output_of, source_status, source_verdict};
 use crate::derived::TombstoneCache;
-use crate::derived::index::{Index, IndexReader, Manifest, Start};
+use crate::derived::index::{Index, IndexReader, Indexed, Manifest, Start};
 use crate::derived::synced::LeftOutStreams;
 use crate::parallel::{join, parallel_map};
 use crate::progress::Progress;
@@ -163,6 +163,16 @@ impl<'s> Snapshot<'s> {
         }
     }
 
+    /// Only the journals of `catalog`, with the `tombstones` of the whole record. It must not be
+    /// asked for the index.
+    pub fn of_some_journals(
+        store: &'s Store,
+        (catalog, tombstones): (Catalog, TombstoneCache),
+        progress: &'s Progress,
+    ) -> Self {
+        Self { tombstone_cache: Ok(tombstones).into(), ..Self::of(store, catalog, progress) }
+    }
+
     fn with_caches(store: &'s Store, start: Start, progress: &'s Progress) -> Result<Self> {
         let caches = || {
             let manifest = match start {
@@ -215,9 +225,27 @@ impl<'s> Snapshot<'s> {
 
     /// Opens the journal of `stream`, which may since have grown but must not have been replaced.
     pub fn journal(&self, stream: &StreamId) -> Result<Journal> {
+        self.as_it_was(stream, self.store.storage.journal(stream)?)
+    }
+
+    /// As [`Self::journal`], for a reader of single lines. Where the index knows the journal's
+    /// end, its last line is not read.
+    fn indexed_journal(&self, stream: &StreamId) -> Result<Journal> {
+        if let Some(Ok(index)) = self.index.get()
+            && let Some(Indexed { position, .. }) = index.manifest.journals.get(stream)
+            && let Some(journal) = self.store.storage.journal_up_to(stream, position.end)?
+            && journal.state == position.state
+        {
+            return self.as_it_was(stream, Some(journal));
+        }
+        self.journal(stream)
+    }
+
+    /// `journal`, unless it is another than this snapshot has seen of `stream`.
+    fn as_it_was(&self, stream: &StreamId, journal: Option<Journal>) -> Result<Journal> {
         let changed =
             || error!(Changed, "stream {stream} was compacted or mended while it was being read");
-        let journal = self.store.storage.journal(stream)?.ok_or_else(changed)?;
+        let journal = journal.ok_or_else(changed)?;
         let mut inodes = self.inodes.lock().unwrap_or_else(PoisonError::into_inner);
         if *inodes.entry(stream.clone()).or_insert(journal.inode) != journal.inode {
             return Err(changed());

@@ -41,7 +41,9 @@ impl TurnReader<'_> {
     pub fn turn_at(&mut self, stream: &StreamId, offset: u64) -> Result<Turn<'_>> {
         let (_, lines) = match self.open.take().filter(|(open, _)| open == stream) {
             Some(open) => self.open.insert(open),
-            None => self.open.insert((stream.clone(), self.snapshot.journal(stream)?.lines())),
+            None => {
+                self.open.insert((stream.clone(), self.snapshot.indexed_journal(stream)?.lines()))
+            }
         };
         let line = lines.at(offset)?.map_or(&[][..], |line| line.bytes);
         let turn = Turn::parse(line).map_err(|_| interior_damage(offset))?;

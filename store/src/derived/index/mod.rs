@@ -44,7 +44,7 @@ pub use self::extract::describe_extraction;
 pub use self::filter::Filter;
 pub use self::gathering::{Gathering, Holder, Reach, is_approximate};
 pub use self::listing::Upcoming;
-pub use self::manifest::Manifest;
+pub use self::manifest::{Indexed, Manifest};
 pub use self::marks::MarkReader;
 pub use self::query::Rank;
 pub use self::reader::{IndexReader, Location};

@@ -19,7 +19,7 @@ use super::schema::{
 use super::segment_directory::SegmentDirectory;
 
 /// Where a piece of text stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location<'s> {
     pub stream: &'s StreamId,
     pub offset: u64,
