@@ -34,6 +34,41 @@ def test_a_hook_leaves_a_request_with_the_running_pass_and_returns(desk):
     assert (running.wait(30), captured(desk)) == (0, 2)
 
 
+def crowd(machine):
+    """Gives the record enough sessions that a pass may take only the one that has changed."""
+    for number in range(200):
+        machine.say("first", session=f"s{number}")
+    machine.run("capture")
+
+
+def test_a_hook_takes_the_session_that_it_is_told_of_until_that_ends(desk):
+    crowd(desk)
+    desk.say("unnamed", session="s0")
+    event = {"transcript_path": str(desk.say("named", session="s1")), "hook_event_name": "Stop"}
+    desk.run("capture", "--hook", input=json.dumps(event))
+    assert (captured(desk), len(desk.find("named"))) == (201, 1)
+    desk.run("capture", "--hook", input=json.dumps({**event, "hook_event_name": "SessionEnd"}))
+    assert captured(desk) == 202
+
+
+@pytest.mark.parametrize("event", ["", "not JSON", '{"transcript_path": null}', '{"transcript_'])
+def test_a_hook_that_is_told_nothing_takes_everything_and_waits_for_nobody(desk, event):
+    crowd(desk)
+    desk.say("unnamed", session="s0")
+    hook = desk.start("capture", "--hook", stdin=subprocess.PIPE)
+    os.write(hook.stdin.fileno(), event.encode())
+    assert (hook.wait(30), captured(desk)) == (0, 201)
+    hook.stdin.close()
+
+
+def test_the_watcher_misses_nothing_in_a_record_of_many_sessions(desk):
+    crowd(desk)
+    with watching(desk):
+        for count, session in enumerate(["s0", "s1", "s1", "new"], start=201):
+            desk.say(f"line {count}", session=session)
+            eventually(lambda count=count: len(desk.find("line")) == count - 200)
+
+
 def test_fifty_hooks_and_a_watcher_lose_and_double_nothing(desk, laptop):
     with watching(desk):
         hooks = []

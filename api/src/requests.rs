@@ -66,6 +66,7 @@ impl CaptureOptions {
         let Self { sessions_only, aw_only, no_index, roots, comm_log_dir, ignore } = self;
         let sources = sources(sessions_only, aw_only)?;
         Ok(store::CaptureOptions {
+            changed: Vec::new(),
             sources,
             no_index,
             roots,

@@ -35,8 +35,8 @@ mod _native {
         awid_validate_stable_id, awid_verify, awid_verify_with_public_key,
     };
     use crate::convert::{
-        self, Object, Outcome, bytes, document, guard, json_text, optional_text, report, text, text_or_bytes,
-        to_python, with_document, with_value,
+        self, Object, Outcome, bytes, document, guard, json_text, optional_text, report, text,
+        text_or_bytes, to_python, with_document, with_value,
     };
     use crate::lending::lend;
     #[pymodule_export]

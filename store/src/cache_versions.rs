@@ -12,6 +12,7 @@ use turnrecord_core::search::Words;
 use turnrecord_core::trust::ignore::Verdicts;
 use turnrecord_core::{Digest, Turn, object};
 
+use crate::derived::baseline::Baseline;
 use crate::derived::cache::{self, Cached};
 use crate::derived::claims::Claims;
 use crate::derived::cursors::Cursors;
@@ -23,12 +24,14 @@ use crate::derived::mentions::Mentions;
 use crate::derived::passes::LastPass;
 use crate::derived::screened::{JournalMarks, Latest, Marks};
 use crate::derived::seals::{LastSeal, SealCache, SealedPositions, SealedTombstones};
+use crate::derived::served::ByLines;
 use crate::derived::side_files::FilesSeen;
 use crate::derived::synced::{LeftOutStreams, Standstill};
 use crate::derived::unrequested::Unrequested;
 use crate::derived::{SavedIds, TombstoneCache};
 use crate::storage::Storage;
 use crate::{CaptureOptions, Environment, Progress, Record, Selection, ThreadOptions};
+use turnrecord_core::lineage::ServedLines;
 
 /// Text that meets each rule by which words are split and folded.
 const ODD_TEXT: &str = "Éclair straße ΣΟΦΟΣ 日本語 snake_case a.b/c-d 0x1F 12,5 \
@@ -138,6 +141,7 @@ fn the_index_has_a_new_version_whenever_extraction_changes() {
             (10, "d7a10fd694c73dfc"),
             (11, "9c60ddfbe7518505"),
             (12, "1a759affdccdf504"),
+            (13, "c706dfe9a8e92ef6"),
         ],
     );
 }
@@ -187,7 +191,10 @@ fn every_other_cache_has_a_new_version_whenever_its_layout_changes() {
         &[(1, "1a4eb749c3aecf91")],
     );
     check::<LastPass>(&layout(&LastPass::default()), &[(2, "96791da4cafd3e6e")]);
-    check::<CaptureOptions>(&layout(&CaptureOptions::default()), &[(2, "d1823242f660837d")]);
+    check::<CaptureOptions>(
+        &layout(&CaptureOptions::default()),
+        &[(2, "d1823242f660837d"), (3, "fd7eef8dc8cb47ae")],
+    );
     check::<Unrequested>(&layout(&Unrequested::default()), &[(1, "832d5e429e83f229")]);
     check::<SavedIds>(&layout(&SavedIds::default()), &[(1, "b3310df2c7ff445f")]);
     let mut erased = ErasedPlaces::default();
@@ -207,7 +214,7 @@ fn the_caches_of_ignore_rules_have_a_new_version_whenever_their_layouts_change()
     record.ignored_sessions(&progress).unwrap();
     check::<Latest>(
         &layout(&saved::<Latest>(&record, "ignore/latest")),
-        &[(1, "0eeebabdf4917789")],
+        &[(1, "0eeebabdf4917789"), (2, "e368a6984ada23a7")],
     );
     check::<Marks>(
         &layout(&saved::<Marks>(&record, "ignore/transcripts")),
@@ -216,6 +223,21 @@ fn the_caches_of_ignore_rules_have_a_new_version_whenever_their_layouts_change()
     let journals = saved::<JournalMarks>(&record, "ignore/journals");
     check::<JournalMarks>(&layout(&journals), &[(1, "b541701a359f3d09"), (2, "2af9aa59c034bf90")]);
     check::<Verdicts>(&layout(&Verdicts::default()), &[(1, "06e9bd2ff64db604")]);
+}
+
+#[test]
+fn the_baseline_has_a_new_version_whenever_its_layout_changes() {
+    let (_root, record) = sample();
+    Baseline::renew(&Storage::new(record.layout().clone()), &Progress::default()).unwrap();
+    check::<Baseline>(&layout(&saved::<Baseline>(&record, "baseline")), &[(1, "ed97655a15aba70f")]);
+}
+
+#[test]
+fn the_order_by_lines_keeps_its_layout() {
+    let lines = ServedLines { revision: "desk~cc.s".parse().unwrap(), count: 1 };
+    let (journal, sealed) = (Default::default(), vec![Default::default()]);
+    let by_lines = ByLines { lines, journal, sealed, ids_file: Some(Default::default()) };
+    check::<ByLines>(&layout(&by_lines), &[(1, "1e91132d278eddd2")]);
 }
 
 #[test]

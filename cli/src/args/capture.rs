@@ -35,6 +35,9 @@ pub struct Capture {
     /// Print only failures
     #[arg(long)]
     pub quiet: bool,
+    /// With --supervised, a file that has changed
+    #[arg(long, hide = true)]
+    pub changed: Vec<PathBuf>,
     #[command(flatten)]
     modes: ModeFlags,
     /// Capture only the sessions that worked in DIR, and report on them as JSON

@@ -4,7 +4,7 @@ use serde::Serialize;
 use turnrecord_core::Result;
 use turnrecord_store::{CaptureOptions, CaptureStatus, Captured, Progress};
 
-use super::oats;
+use super::{hook_event, oats};
 use crate::args::CaptureMode;
 use crate::children::cancelled_when_input_closes;
 use crate::console::{Console, counted, warn, warn_all, with_progress};
@@ -26,11 +26,14 @@ pub fn run(args: &args::Capture, context: &mut Context) -> Result<Exit> {
             finish(&report, args.quiet && !context.json, context)
         }
         CaptureMode::SupervisedPass => {
-            let options = CaptureOptions { is_unattended: true, ..options };
+            let options =
+                CaptureOptions { is_unattended: true, changed: args.changed.clone(), ..options };
             let report = record.capture(&options, &cancelled_when_input_closes(|| ()))?;
             finish(&report, args.quiet || report.appended == 0, context)
         }
         CaptureMode::Hook => {
+            let changed = Vec::from_iter(hook_event::changed_transcript());
+            let options = CaptureOptions { changed, ..options };
             let report = record.request_capture(&options, &Progress::default())?;
             report.iter().flat_map(|report| &report.notices).for_each(warn);
             Ok(Exit::success_if(report.is_none_or(|report| warn_all(&report.failed))))

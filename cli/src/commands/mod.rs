@@ -5,6 +5,7 @@ pub mod capture;
 pub mod export;
 pub mod find;
 pub mod forget;
+mod hook_event;
 pub mod ignore;
 pub mod import;
 pub mod maintain;

@@ -3,11 +3,12 @@
 //! Each pass is a child process. The watcher stays small however large the pass was, and
 //! outlives whatever goes wrong in one.
 
+mod changes;
 mod keyed_files;
 mod open_files;
 mod remotes;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt as _;
 use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use turnrecord_core::{Result, catch_panic};
 use turnrecord_store::{At as _, TranscriptRoots, real_path};
 
+use self::changes::Changes;
 use self::keyed_files::KeyedFiles;
 use self::open_files::OpenFiles;
 use crate::console::warn;
@@ -46,6 +48,7 @@ const TICK: Duration = Duration::from_secs(1);
 struct Inbox {
     /// Holds one wake-up at most, so that changes during a long pass cost no memory.
     wake: mpsc::SyncSender<()>,
+    changes: Changes,
     /// Why some changes will go unreported, as when inotify's watches have run out.
     failure: Arc<OnceLock<notify::Error>>,
     /// The record's caches, as named and as they really are. They may lie in a watched folder.
@@ -55,10 +58,8 @@ struct Inbox {
 impl Inbox {
     fn new(caches: &Path) -> (Self, mpsc::Receiver<()>) {
         let (wake, wakes) = mpsc::sync_channel(1);
-        (
-            Self { wake, failure: Arc::default(), caches: [caches.to_owned(), real_path(caches)] },
-            wakes,
-        )
+        let caches = [caches.to_owned(), real_path(caches)];
+        (Self { wake, changes: Changes::default(), failure: Arc::default(), caches }, wakes)
     }
 
     fn is_in_caches(&self, event: &Event) -> bool {
@@ -72,8 +73,14 @@ impl Inbox {
             Ok(event) if event.kind.is_access() => return,
             // Even a pass with nothing new writes there, and each would start the next.
             Ok(event) if self.is_in_caches(&event) => return,
-            Ok(_) => {}
-            Err(cause) => drop(self.failure.set(cause)),
+            Ok(event) if event.need_rescan() || event.paths.is_empty() => {
+                self.changes.add_unknown()
+            }
+            Ok(event) => self.changes.add(event.paths),
+            Err(cause) => {
+                self.changes.add_unknown();
+                let _ = self.failure.set(cause);
+            }
         }
         let _ = self.wake.try_send(());
     }
@@ -171,12 +178,12 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
     }
     let (launcher, quiet, passed) =
         (context.launcher(), args.quiet || context.json, AtomicBool::new(false));
-    let commands = (pass_command(args, context)?, own_command("seal", context)?);
+    let seal = own_command("seal", context)?;
     thread::scope(|scope| {
         let syncing = scope.spawn(|| remotes::follow(launcher, quiet, &passed, &stop));
         // Should the passes end in a panic, the other thread must still stop.
         let outcome = catch_panic(|| {
-            run_passes(args, context, commands, &stop, || {
+            run_passes(args, context, seal, &stop, || {
                 passed.store(true, Ordering::Relaxed);
                 syncing.thread().unpark();
             });
@@ -191,7 +198,7 @@ pub fn run(args: &args::Capture, context: &Context) -> Result<Exit> {
 fn run_passes(
     args: &args::Capture,
     context: &Context,
-    (mut pass, mut seal): (Command, Command),
+    mut seal: Command,
     stop: &AtomicBool,
     after_pass: impl Fn(),
 ) {
@@ -211,10 +218,22 @@ fn run_passes(
     while !stop.load(Ordering::Relaxed) {
         if Instant::now() >= schedule.due {
             keyed_files.look(environment, &places.transcripts.roots);
-            open_files = OpenFiles::under(&places.transcripts.roots, environment);
+            let mut changed = inbox.changes.take();
+            if watch.is_blind {
+                changed.clear();
+            }
+            if changed.is_empty() {
+                open_files = OpenFiles::under(&places.transcripts.roots, environment);
+            } else {
+                changed.extend(open_files.changed());
+            }
             passed_at = SystemTime::now();
-            let succeeded =
-                run_pass(&mut pass, stop).inspect_err(|error| warn(error)).unwrap_or(false);
+            let outcome =
+                pass_command(args, &changed, context).and_then(|mut it| run_pass(&mut it, stop));
+            let succeeded = outcome.inspect_err(|error| warn(error)).unwrap_or(false);
+            if !succeeded {
+                inbox.changes.add_unknown();
+            }
             if !stop.load(Ordering::Relaxed)
                 && !sealed_at.elapsed().is_ok_and(|since| since < SEAL_INTERVAL)
             {
@@ -238,10 +257,16 @@ fn run_passes(
         }
         if looked.elapsed() >= TICK {
             let earlier = std::mem::replace(&mut places, Places::of(args, context));
-            changed |= places != earlier;
-            changed |= watch.follow(places.folders());
-            changed |= open_files.have_changed();
-            changed |= keyed_files.have_changed(environment, &places.transcripts.roots);
+            let has_new_folders = watch.follow(places.folders());
+            let has_changed_keyed =
+                keyed_files.have_changed(environment, &places.transcripts.roots);
+            if places != earlier || has_new_folders || has_changed_keyed {
+                inbox.changes.add_unknown();
+                changed = true;
+            }
+            let still_open = open_files.changed();
+            changed |= !still_open.is_empty();
+            inbox.changes.add(still_open);
             // The schedule's clock stands still while a laptop sleeps.
             if passed_at.elapsed().is_ok_and(|since| since > RECONCILE * 2) {
                 schedule.due = Instant::now();
@@ -262,9 +287,16 @@ fn own_command(name: &str, context: &Context) -> Result<Command> {
     Ok(command)
 }
 
-fn pass_command(args: &args::Capture, context: &Context) -> Result<Command> {
+fn pass_command(
+    args: &args::Capture,
+    changed: &BTreeSet<PathBuf>,
+    context: &Context,
+) -> Result<Command> {
     let mut command = own_command("capture", context)?;
     command.arg("--supervised");
+    for path in changed {
+        command.arg("--changed").arg(path);
+    }
     let flags = [
         (args.sessions_only, "--sessions-only"),
         (args.aw_only, "--aw-only"),

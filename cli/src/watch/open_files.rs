@@ -33,12 +33,14 @@ impl OpenFiles {
         Self(files.into_iter().take(MOST_FILES).map(|(state, path)| (path, state)).collect())
     }
 
-    /// Whether any has changed since the last look.
-    pub fn have_changed(&mut self) -> bool {
-        let mut changed = false;
+    /// Those that have changed since the last look.
+    pub fn changed(&mut self) -> Vec<PathBuf> {
+        let mut changed = Vec::new();
         for (path, seen) in &mut self.0 {
             let now = state_of(path);
-            changed |= std::mem::replace(seen, now) != now;
+            if std::mem::replace(seen, now) != now {
+                changed.push(path.clone());
+            }
         }
         changed
     }

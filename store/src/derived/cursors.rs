@@ -1,12 +1,13 @@
 //! How far each source file has been captured. This only saves work: a cursor counts while both
 //! its file and its journal are as it saw them, and otherwise the two are compared.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use turnrecord_core::plan::capture::is_quiet;
@@ -162,13 +163,27 @@ impl Cached for Cursors {
     const VERSION: u64 = 2;
 }
 
+/// How many of the transcripts that changed last have their cursors in a small file of their own.
+const RECENT_CURSORS: usize = 64;
+
 fn path(storage: &Storage, owner: &Owner) -> PathBuf {
     storage.layout.derived(&format!("cursors-{owner}"))
 }
 
+fn recent_path(storage: &Storage, owner: &Owner) -> PathBuf {
+    storage.layout.derived(&format!("recent-cursors-{owner}"))
+}
+
 impl Cursors {
     pub fn load(storage: &Storage, owner: &Owner) -> Self {
-        cache::load(&path(storage, owner)).unwrap_or_default()
+        let mut all: Self = cache::load(&path(storage, owner)).unwrap_or_default();
+        all.transcripts.extend(Self::load_recent(storage, owner).transcripts);
+        all
+    }
+
+    /// Only those of the transcripts that changed last. They are newer than those in the full list.
+    pub fn load_recent(storage: &Storage, owner: &Owner) -> Self {
+        cache::load(&recent_path(storage, owner)).unwrap_or_default()
     }
 
     /// Saves what has changed. If that fails, the next pass compares again, and that is all.
@@ -179,6 +194,17 @@ impl Cursors {
     }
 
     pub fn write(&self, storage: &Storage, owner: &Owner) -> Result<()> {
+        self.write_recent(storage, owner)?;
         cache::save(&path(storage, owner), self)
+    }
+
+    pub fn write_recent(&self, storage: &Storage, owner: &Owner) -> Result<()> {
+        let mut latest = Vec::from_iter(&self.transcripts);
+        if latest.len() > RECENT_CURSORS {
+            latest.select_nth_unstable_by_key(RECENT_CURSORS, |(_, it)| Reverse(it.file.changed));
+            latest.truncate(RECENT_CURSORS);
+        }
+        let transcripts = latest.into_iter().map(|(key, it)| (key.clone(), it.clone())).collect();
+        cache::save(&recent_path(storage, owner), &Self { transcripts, ..Self::default() })
     }
 }

@@ -6,6 +6,7 @@
 //! | [`seals`] | what each owner's seals say, and how far our journals were sealed | reading what each has gained |
 //! | [`index`] | words, and where their turns stand | indexing what each journal has gained |
 //! | [`cursors`] | how far each source file was captured | a full comparison with its streams |
+//! | [`baseline`] | what a pass over a few sessions needs of the rest | a full pass |
 //! | [`KnownIds`] | the ids in a stream | reading what the journal has gained |
 //! | [`served`] | the order in which a thread was paged, under `paging/` | adding new turns at its end |
 //! | [`erased`] | where erased turns stood, under `paging/` | each compaction |
@@ -25,6 +26,8 @@ pub mod table;
 
 pub mod claims;
 mod tombstones;
+
+pub mod baseline;
 
 pub mod seals;
 

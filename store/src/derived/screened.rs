@@ -1,7 +1,7 @@
 //! What the ignore rules made of each transcript and journal, so that only a changed one is read
 //! again. Paths, sessions and rules are all given by their keys: nothing here is text.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,11 @@ impl Cached for Marks {
 pub struct Verdict {
     /// A hash of the rules, and of each transcript's paths and state.
     pub listing: u64,
-    /// Their positions in the listing, in order.
+    /// The meaning of the rules.
+    pub rules: Option<Key>,
+    /// The threads of all transcripts that a rule covers, those that have gone too.
+    pub covered: BTreeSet<Key>,
+    /// The positions in the listing of those that are ignored, in order.
     pub ignored: Vec<usize>,
     /// The rules that match one of them.
     pub matched: Matches,
@@ -88,7 +92,7 @@ pub struct Latest {
 }
 
 impl Cached for Latest {
-    const VERSION: u64 = 1;
+    const VERSION: u64 = 2;
 }
 
 /// Where rules are from. Each has its own files, so none undoes another's work.

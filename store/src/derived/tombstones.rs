@@ -88,6 +88,21 @@ impl TombstoneCache {
         self.saved.as_ref()
     }
 
+    /// Whether the claims, if there are any, are on disk.
+    pub fn is_saved(&self) -> bool {
+        self.unsaved.is_none()
+    }
+
+    pub fn has_claims_in(&self, stream: &StreamId) -> bool {
+        self.streams.get(stream).is_some_and(|seen| seen.has_claims)
+    }
+
+    /// The same claims and damage, for a reader that will not catch up.
+    pub fn without_clean_journals(mut self) -> Self {
+        self.streams.retain(|_, seen| seen.has_claims || seen.damage.is_some());
+        self
+    }
+
     /// The damaged streams of tombstones. Any read may be wrong while there is one.
     pub fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
@@ -209,7 +224,7 @@ impl TombstoneCache {
         let exists = |stream: &StreamId| {
             catalog.journals.contains_key(stream) || catalog.unreadable.contains_key(stream)
         };
-        let had_claims = |stream| self.streams.get(stream).is_some_and(|seen| seen.has_claims);
+        let had_claims = |stream| self.has_claims_in(stream);
         let changes_claims =
             self.streams.iter().any(|(stream, seen)| seen.has_claims && !exists(stream))
                 || found.iter().any(|(stream, scan)| {

@@ -35,7 +35,7 @@ pub mod keyed;
 
 mod log;
 
-pub use self::discover::{discover, discover_again, list_transcripts};
+pub use self::discover::{discover, discover_again, discover_some, list_transcripts};
 pub use self::earlier_ids::keep_earlier_ids;
 pub use self::file::SourceFile;
 pub use self::former_roots::FormerRoots;

@@ -85,7 +85,7 @@ pub fn screen(
             let marks = screened.marks(ignore);
             found.problems.extend(mark_all(&keyed, ignore, marks, progress)?);
             let (verdict, undecided) = judge(&keyed, &found.roots, marks);
-            let verdict = Verdict { listing, ..verdict };
+            let verdict = Verdict { listing, rules: Some(ignore.meaning()), ..verdict };
             let is_final = undecided.waiting.is_empty() && undecided.unread.is_empty();
             screened.latest.verdict = is_final.then(|| verdict.clone());
             (verdict, undecided)
@@ -153,6 +153,8 @@ fn judge(transcripts: &[Keyed<'_>], roots: &[PathBuf], marks: &mut Marks) -> (Ve
     let matched = covering.into_iter().flatten().collect();
     let (mut verdict, mut undecided) =
         (Verdict { matched, ..Verdict::default() }, Undecided::default());
+    let threads_of = |key| &marks.by_path[key].findings.threads;
+    verdict.covered = covered.iter().flat_map(threads_of).copied().collect();
     let seen: HashSet<_> = marks.by_path.values().flat_map(|it| &it.findings.threads).collect();
     for (position, (key, listed)) in transcripts.iter().enumerate() {
         let mark = &marks.by_path[key];

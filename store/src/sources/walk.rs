@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use turnrecord_core::harness::{self, Harness, stays_inside, transcript_stem};
 use turnrecord_core::trust::ignore::Ignore;
-use turnrecord_core::{Result, error, set_aside};
+use turnrecord_core::{Problem, Result, error, set_aside};
 
 use super::file::SourceFile;
 use super::listed::{Folder, Listed, Listing};
@@ -17,7 +17,7 @@ use super::roots::TranscriptRoot;
 use super::side_file::SideFileOnDisk;
 use crate::config::Environment;
 use crate::derived::cursors::SourceState;
-use crate::fs::{At as _, entries, not_regular};
+use crate::fs::{At as _, entries, folder_of, not_regular};
 
 /// The id of the session in the file at `path`, where the root that it lies under is not known.
 pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
@@ -28,14 +28,16 @@ pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
     (0..=folders.len()).find_map(|start| harness.session_id(&folders[start..], stem))
 }
 
-pub fn list(
+/// A root with its symlinks resolved, and each path that leads to it.
+type DistinctRoot = (&'static dyn Harness, PathBuf, Vec<PathBuf>);
+
+/// Those of `roots` that exist and hold transcripts. One may be reached by several paths.
+fn distinct_roots(
     environment: &Environment,
     roots: &[TranscriptRoot],
-    ignore: &Ignore,
-) -> Result<Listing> {
-    let mut found = Listing::default();
-    // One root may be reached by several paths, and is walked once.
-    let mut distinct: Vec<(&'static dyn Harness, PathBuf, Vec<PathBuf>)> = Vec::new();
+    problems: &mut Vec<Problem>,
+) -> Result<Vec<DistinctRoot>> {
+    let mut distinct: Vec<DistinctRoot> = Vec::new();
     for root in roots {
         let (harness, path) =
             (harness::named(&root.source)?, environment.resolve(root.path.clone()));
@@ -43,7 +45,7 @@ pub fn list(
             continue;
         }
         let real = fs::canonicalize(&path).if_found(&path);
-        let Some(real) = set_aside(real, path.display(), &mut found.problems)?.flatten() else {
+        let Some(real) = set_aside(real, path.display(), problems)?.flatten() else {
             continue;
         };
         match distinct
@@ -55,16 +57,17 @@ pub fn list(
             None => distinct.push((harness, real, vec![path])),
         }
     }
-    for (harness, real, paths) in &distinct {
-        let root = &paths[0];
-        let mut walk = Walk {
-            harness: *harness,
-            root_paths: paths,
-            visited: HashSet::new(),
-            last_link: 0,
-            ignore,
-            found: &mut found,
-        };
+    Ok(distinct)
+}
+
+pub fn list(
+    environment: &Environment,
+    roots: &[TranscriptRoot],
+    ignore: &Ignore,
+) -> Result<Listing> {
+    let mut found = Listing::default();
+    for (harness, real, paths) in &distinct_roots(environment, roots, &mut found.problems)? {
+        let (root, mut walk) = (&paths[0], Walk::new(*harness, paths, ignore, &mut found));
         let outcome =
             if real.is_dir() { walk.folder(root, real, &[]) } else { walk.one_file(real) };
         set_aside(outcome, root.display(), &mut found.problems)?;
@@ -79,6 +82,34 @@ pub fn list(
     Ok(found)
 }
 
+/// What [`list`] would find of the transcripts at `paths`, and in the folders named after them.
+/// `None` unless each is a regular file that lies under just one of `roots`, behind no symlink.
+pub fn list_some(
+    environment: &Environment,
+    (roots, paths): (&[TranscriptRoot], &[PathBuf]),
+    ignore: &Ignore,
+) -> Result<Option<Listing>> {
+    let mut found = Listing::default();
+    let distinct = distinct_roots(environment, roots, &mut found.problems)?;
+    for path in paths {
+        let Ok(real_path) = fs::canonicalize(path) else { return Ok(None) };
+        let holding = Vec::from_iter(distinct.iter().filter(|root| real_path.starts_with(&root.1)));
+        let [(harness, real, root_paths)] = holding[..] else { return Ok(None) };
+        let mut spellings = root_paths.iter().chain([real]);
+        let below = spellings.find_map(|root| path.strip_prefix(root).ok());
+        let Some(below) = below.filter(|it| real.join(it) == real_path).and_then(Path::to_str)
+        else {
+            return Ok(None);
+        };
+        if !Walk::new(*harness, root_paths, ignore, &mut found).one_session(real, below)? {
+            return Ok(None);
+        }
+    }
+    let mut seen = HashSet::new();
+    found.transcripts.retain(|file| seen.insert(file.path.clone()));
+    Ok(Some(found))
+}
+
 struct Walk<'w> {
     harness: &'static dyn Harness,
     /// The paths that lead to the root. The first is the one that is walked.
@@ -91,7 +122,47 @@ struct Walk<'w> {
     found: &'w mut Listing,
 }
 
-impl Walk<'_> {
+impl<'w> Walk<'w> {
+    fn new(
+        harness: &'static dyn Harness,
+        root_paths: &'w [PathBuf],
+        ignore: &'w Ignore,
+        found: &'w mut Listing,
+    ) -> Self {
+        Self { harness, root_paths, visited: HashSet::new(), last_link: 0, ignore, found }
+    }
+
+    /// Whether a folder that `names` lead to is listed, if it is no symlink.
+    fn enters(&self, names: &[&str]) -> bool {
+        self.harness.has_side_files_in(names) || self.harness.descends(names)
+    }
+
+    /// Lists the transcript at `below` the root `real`, and the folder beside it that has its name.
+    /// False if that is no transcript that a walk would find.
+    fn one_session(&mut self, real: &Path, below: &str) -> Result<bool> {
+        let mut names: Vec<_> = below.split('/').collect();
+        let name = names.pop().unwrap_or_default();
+        let stem = transcript_stem(name).filter(|_| !name.ends_with(".zst"));
+        let is_reached = (1..=names.len()).all(|depth| self.enters(&names[..depth]));
+        let Some(stem) = stem.filter(|_| is_reached) else { return Ok(false) };
+        let (path, real_path) = (self.root_paths[0].join(below), real.join(below));
+        let by_name = self.harness.session_id(&names, stem);
+        let Some((id, id_by_name)) = self.ids(&path, (&names, stem), by_name)? else {
+            return Ok(false);
+        };
+        let folder = self.describe(folder_of(&path), folder_of(&real_path), &names);
+        let (beside, metadata) = (path.with_file_name(stem), fs::metadata(&path).at(&path));
+        let (harness, links) = (self.harness, Vec::new());
+        self.add(Listed { harness, id, id_by_name, path, state: None, folder, links }, metadata)?;
+        names.push(stem);
+        match beside.symlink_metadata().if_found(&beside)? {
+            Some(metadata) if metadata.is_dir() && self.enters(&names) => {
+                self.folder(&beside, &real_path.with_file_name(stem), &names).map(|()| true)
+            }
+            other => Ok(other.is_none_or(|metadata| !metadata.is_symlink())),
+        }
+    }
+
     /// Lists the folder at `path`, which is `real` with its symlinks resolved. `names` lead to it
     /// from the root.
     fn folder(&mut self, path: &Path, real: &Path, names: &[&str]) -> Result<()> {
@@ -140,14 +211,11 @@ impl Walk<'_> {
     fn descend(&mut self, entry: &DirEntry, real_parent: &Path, names: &[&str]) -> Result<()> {
         let path = entry.path();
         let kind = entry.file_type().at(&path)?;
-        if kind.is_dir() && self.harness.has_side_files_in(names) {
+        if kind.is_dir() && self.enters(names) {
             return self.folder(&path, &real_parent.join(entry.file_name()), names);
         }
-        if !self.harness.descends(names) || !(kind.is_dir() || kind.is_symlink()) {
+        if !kind.is_symlink() || !self.harness.descends(names) {
             return Ok(());
-        }
-        if kind.is_dir() {
-            return self.folder(&path, &real_parent.join(entry.file_name()), names);
         }
         let Some(target) = fs::metadata(&path).if_found(&path)?.filter(fs::Metadata::is_dir) else {
             return Ok(());

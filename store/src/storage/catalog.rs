@@ -96,7 +96,8 @@ impl Storage {
         Ok(fs::read_dir(&folder).if_found(&folder)?.is_none_or(|mut all| all.next().is_none()))
     }
 
-    fn streams_folder_state(&self) -> Result<Option<FileState>> {
+    /// It changes whenever a stream's folder is made or removed.
+    pub fn streams_folder_state(&self) -> Result<Option<FileState>> {
         let folder = self.layout.streams_folder();
         Ok(fs::metadata(&folder).if_found(&folder)?.as_ref().map(FileState::from))
     }

@@ -11,10 +11,12 @@ mod forgetting;
 mod ignoring;
 mod layers;
 mod listing;
+mod long_sessions;
 #[path = "../common/machine.rs"]
 mod machine;
 mod messages;
 mod mishaps;
+mod quick_passes;
 mod reading;
 mod restoring;
 mod sealing;

@@ -45,6 +45,15 @@ impl Findings {
         self.threads.extend(&more.threads);
         self.parents.extend(&more.parents);
     }
+
+    /// Whether a rule that covers a transcript with one of `threads` covers this one too.
+    pub fn is_heir_of_any(&self, threads: &BTreeSet<Key>) -> bool {
+        self.inherits_from().any(|thread| threads.contains(thread))
+    }
+
+    fn inherits_from(&self) -> impl Iterator<Item = &Key> {
+        self.threads.iter().chain(&self.parents)
+    }
 }
 
 /// For each transcript, the rules that cover it: those that match it, another file of its session,
@@ -53,7 +62,7 @@ pub fn covering_rules(transcripts: &[&Findings]) -> Vec<Matches> {
     let mut heirs = HashMap::<Key, Vec<usize>>::new();
     let mut pending = Vec::new();
     for (position, findings) in transcripts.iter().enumerate() {
-        for thread in findings.threads.iter().chain(&findings.parents) {
+        for thread in findings.inherits_from() {
             heirs.entry(*thread).or_default().push(position);
         }
         pending.extend(findings.rules.iter().map(|rule| (position, *rule)));

@@ -52,7 +52,8 @@ impl<'b> Beside<'b> {
             return Ok(None);
         }
         // Keys of files that have changed or gone are dropped now and then, at the cost of one comparison.
-        if seen.keys.len() > 2 * present.len() + 10_000 {
+        // A pass over some sessions has walked no root, and cannot tell which those are.
+        if !self.found.roots.is_empty() && seen.keys.len() > 2 * present.len() + 10_000 {
             seen.keys.retain(|key| present.contains(key));
         }
         let stream = owner.stream(FILES_SOURCE)?;

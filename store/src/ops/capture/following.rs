@@ -33,8 +33,8 @@ impl Following {
 
     /// Notes what the pass that had `scope` followed. If that fails, the next pass tries again.
     pub(super) fn note(store: &Store, scope: &Scope<'_>, owner: &Owner) {
-        let Scope { options, folders, chosen, .. } = scope;
-        if chosen.is_some() || options.ignore.is_some() {
+        let Scope { options, folders, chosen, named, .. } = scope;
+        if chosen.is_some() || named.is_some() || options.ignore.is_some() {
             return;
         }
         let sessions = options.sources != Sources::AwLogs && !matches!(folders, Folders::Only(_));

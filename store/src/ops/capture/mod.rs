@@ -27,6 +27,8 @@ mod logs;
 
 mod unmatched;
 
+mod quick;
+
 mod pass;
 
 mod queue;

@@ -34,6 +34,9 @@ pub struct CaptureOptions {
     pub comm_log_dir: Option<PathBuf>,
     /// Patterns, in place of `<root>/ignore`.
     pub ignore: Option<Vec<String>>,
+    /// The transcripts that are known to have changed. Where any are given, a large record may take
+    /// only their sessions, and leave all else to a pass within the next minutes.
+    pub changed: Vec<PathBuf>,
     /// Nobody may read this pass's notices, so the next caller gets those about rules too.
     #[serde(skip)]
     pub is_unattended: bool,
@@ -53,5 +56,5 @@ impl CaptureOptions {
 
 /// A hook leaves its options in a file, for the process that is running a pass.
 impl Cached for CaptureOptions {
-    const VERSION: u64 = 2;
+    const VERSION: u64 = 3;
 }

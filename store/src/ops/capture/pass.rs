@@ -8,10 +8,12 @@ use super::following::Following;
 use super::keyed::KeyedPass;
 use super::logs::capture_logs;
 use super::options::{CaptureOptions, Sources};
+use super::quick::{self, QuickPass};
 use super::report::Captured;
 use super::scope::{Folders, Scope};
 use super::transcripts::{Chooser, capture_transcripts};
 use super::unmatched;
+use crate::derived::baseline::Baseline;
 use crate::derived::cursors::Cursors;
 use crate::derived::index::Index;
 use crate::derived::keyed_cursors::{KeyedCursors, SessionCursor};
@@ -34,11 +36,29 @@ pub fn run_pass(
     progress: &Progress,
 ) -> Result<Captured> {
     let is_chosen_by_caller = chooser.is_some();
-    let outcome = reconcile(store, options, folders, chooser, progress);
+    let mut named = None;
+    // The rules are read under the lock, so that one which was added during the wait counts.
+    let outcome = Transaction::begin_exclusive(store, progress).and_then(|transaction| {
+        // Whatever keeps a quick pass from starting, the full one meets too, and reports.
+        match QuickPass::prepare(&transaction, options, folders) {
+            Ok(Some(quick)) if !is_chosen_by_caller => {
+                let (found, report) = quick.run()?;
+                named = Some(found);
+                Ok(report)
+            }
+            _ => reconcile(&transaction, options, folders, chooser),
+        }
+    });
     match &outcome {
         Ok(report) => {
             let chosen = is_chosen_by_caller.then_some(report);
-            let scope = Scope { settings: &store.settings, options, folders, chosen };
+            let scope = Scope {
+                settings: &store.settings,
+                options,
+                folders,
+                chosen,
+                named: named.as_ref(),
+            };
             Following::note(store, &scope, &report.owner);
             let mut last = LastPass { held: report.held.clone(), failed: report.failed.clone() };
             last.inherit(LastPass::load(&store.storage), |path| !scope.covers(path));
@@ -52,15 +72,14 @@ pub fn run_pass(
 }
 
 fn reconcile(
-    store: &Store,
+    transaction: &Transaction<'_>,
     options: &CaptureOptions,
     folders: Folders<'_>,
     chooser: Option<Chooser<'_>>,
-    progress: &Progress,
 ) -> Result<Captured> {
+    let (store, progress) = (transaction.store, transaction.progress);
     let (storage, environment) = (&store.storage, store.settings.environment());
-    // The rules are read under the lock, so that one which was added during the wait counts.
-    let transaction = Transaction::begin_exclusive(store, progress)?;
+    let is_usual = chooser.is_none() && quick::is_usual(options, folders);
     let ignore = match &options.ignore {
         Some(patterns) => environment.compile_ignore(patterns.clone())?,
         None => store.settings.ignore()?,
@@ -95,7 +114,7 @@ fn reconcile(
     if matches!(folders, Folders::All) && options.sources != Sources::AwLogs {
         report.notices.extend(store.settings.notices_of_unknown_roots());
     }
-    let pass = (&transaction, &snapshot);
+    let pass = (transaction, &snapshot);
     let mut files_seen = None;
     let capture = || {
         let may_begin = chooser.is_none();
@@ -126,7 +145,9 @@ fn reconcile(
 
     // The disk flushes while the cores index. Cursors are saved once their lines are safe.
     let mut catalog = snapshot.catalog;
-    let make_durable = || {
+    let is_large = catalog.journals.len().max(found.files.len()) >= quick::FEWEST_JOURNALS;
+    let make_durable = move || {
+        drop(found);
         transaction.sync()?;
         cursors.save(storage, owner);
         // If that fails, the next pass reads those sources again.
@@ -142,6 +163,10 @@ fn reconcile(
     let (durable, damaged) = join(make_durable, update_index);
     captured.and(durable)?;
     report.damaged = set_aside(damaged, "index", &mut report.failed)?.unwrap_or_default();
+    if is_usual && is_large {
+        // Without it, the next pass is a full one too.
+        let _ = Baseline::renew(storage, progress);
+    }
     Ok(report)
 }
 

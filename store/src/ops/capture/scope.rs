@@ -66,11 +66,17 @@ pub struct Scope<'s> {
     pub folders: Folders<'s>,
     /// Its report, if the caller chose among the transcripts.
     pub chosen: Option<&'s Captured>,
+    /// All that it found, if it looked only at some sessions.
+    pub named: Option<&'s Discovery>,
 }
 
 impl Scope<'_> {
     /// Whether the pass would have reported the file at `path`, had it failed again.
     pub fn covers(&self, path: &Path) -> bool {
+        if let Some(Discovery { files, side_files, .. }) = self.named {
+            return files.iter().any(|it| it.path == path)
+                || side_files.iter().any(|it| it.path == path);
+        }
         let environment = self.settings.environment();
         if self.options.log_folder(environment).is_ok_and(|folder| path.starts_with(folder)) {
             return self.options.sources != Sources::Sessions;
