@@ -6,10 +6,11 @@ import json
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
-from harness import Bench, Cost, folder_bytes, median, row, spell, table, versus
+from harness import Bench, Cost, Words, folder_bytes, median, row, spell, table, versus
 from inputs import add_three_lines
 
 # Long and short, with common words, rare ones and a mistyped one.
@@ -54,9 +55,14 @@ def targets(bench: Bench) -> None:
     first = compare("First capture and index", 14, bench.runs, "capture", fresh=True)
     index = folder_bytes(home / "record/index")
     compare("Pass with nothing new", 18, 15, "capture")
+    transcripts = [
+        home / it for it in (".claude/projects", ".codex/sessions", ".pi/agent/sessions")
+    ]
+    floor("one `stat` for each journal and transcript", bench, home, *transcripts)
     compare("Pass with three new lines, indexed", 70, 7, "capture", grow=True)
     compare("Search, rare word", 10, 15, "recall", "xylophone OR idempotency")
     compare("Search, common word", 10, 15, "recall", "the")
+    floor("one `stat` for each journal", bench, home)
     reading(bench, home)
     row("First `seal`", spell(bench.measure(bench.ours(home, "seal"), home).seconds), "", "", "")
     openssl = [
@@ -79,9 +85,19 @@ def targets(bench: Bench) -> None:
     versus("`secrets`, beside `verify`", scanning.seconds, verifying.seconds, 0.5)
     row("Index size", f"{index / size:.1%} of the input", "", "", "18%")
     row("Peak memory of a first capture", f"{first.peak_mb:.0f} MB", "", "", "150 MB")
+    start = bench.repeat(bench.ours(home, "--version"), home, 31)
+    python = bench.repeat([sys.executable, "-c", "pass"], home, 31)
+    starting = "Starting the command, as pip installs it, beside a bare Python"
+    row(starting, spell(start.seconds), spell(python.seconds), "", "5 ms more")
     if Path("/proc").exists():
         watcher(bench, home, grown)
     bench.clear(home / "reference")
+
+
+def floor(work: str, bench: Bench, home: Path, *folders: Path) -> None:
+    """What the rows above cannot go below: a C program that does nothing else."""
+    words: Words = [bench.scratch / "floors", "look", home / "record/streams", *folders]
+    row(f"Their floor: {work}", spell(bench.repeat(words, home, 15).seconds), "", "", "")
 
 
 def asking(bench: Bench, home: Path, runs: int) -> dict[str, float]:

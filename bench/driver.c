@@ -88,7 +88,7 @@ static void operations(const char *thread, const char *turn) {
 
 int main(int argc, char **argv) {
     if (argc == 4) return operations(argv[2], argv[3]), 0;
-    char *turn = read_file("turn.json");
+    char *turn = read_file("line.json");
     size_t length = strlen(turn);
     REPORT("turn_id", 9, 20000, CALL(tr_turn_id, turn, length));
     REPORT("sha256", 9, 20000, bare_sha256(turn, length));

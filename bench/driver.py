@@ -38,12 +38,10 @@ def signed_row() -> dict[str, Any]:
 def calls() -> None:
     row = signed_row()
     turn = dict(tr.aweb.project(row))
-    del turn["id"]
+    identifier = turn.pop("id")
+    line = tr.core_bytes(turn)[:-1] + f',"id":"{identifier}"}}'.encode()
+    Path("line.json").write_bytes(line)
     Path("turn.json").write_text(json.dumps(turn, separators=(",", ":")))
-
-    def with_json() -> str:
-        text = json.dumps(turn, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        return "t1:" + hashlib.sha256(text.encode()).hexdigest()
 
     def with_orjson() -> str:
         return "t1:" + hashlib.sha256(orjson.dumps(turn, option=orjson.OPT_SORT_KEYS)).hexdigest()
@@ -55,9 +53,8 @@ def calls() -> None:
             row["signed_payload"].encode(), base64.urlsafe_b64decode(row["signature"] + "==")
         )
 
-    assert tr.turn_id(turn) == with_json() == with_orjson()
+    assert tr.turn_id(turn) == tr.turn_id(line) == with_orjson()
     report("turn_id", lambda: tr.turn_id(turn), calls=20_000)
-    report("json", with_json, calls=20_000)
     report("orjson", with_orjson, calls=20_000)
     report("status", lambda: tr.aweb.verification_status(row), calls=1000)
     report("pynacl", with_pynacl, calls=1000)

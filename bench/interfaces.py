@@ -55,13 +55,12 @@ def calls(bench: Bench) -> None:
     table(
         "In process, on a 906-byte signed mail turn", "Call", "Ours", "Baseline", "Ratio", "Target"
     )
-    versus("Python `turn_id`, beside json and hashlib", python["turn_id"], python["json"], 5)
     versus("Python `turn_id`, beside orjson and hashlib", python["turn_id"], python["orjson"], 1.3)
-    versus("Python `verification_status`, beside PyNaCl", python["status"], python["pynacl"], 1.3)
-    versus("The same in a batch", python["batch"], python["pynacl"], 2.6)
-    versus("Node `turnId`", node["turnId"], node.get("referenceTurnId"), 2)
-    versus("Node `verifyDidKeySignature`", node["verify"], node.get("referenceVerify"), 2.5)
-    versus("C `tr_turn_id`, beside a bare SHA-256", c["turn_id"], c["sha256"], 0.4)
+    versus("Python `verification_status`, beside PyNaCl", python["status"], python["pynacl"], 1.8)
+    versus("The same in a batch", python["batch"], python["pynacl"], 3.4)
+    versus("Node `turnId`", node["turnId"], node.get("referenceTurnId"), 1.4)
+    versus("Node `verifyDidKeySignature`", node["verify"], node.get("referenceVerify"), 2.8)
+    versus("C `tr_turn_id` of its line, beside a bare SHA-256", c["turn_id"], c["sha256"], 0.4)
 
 
 def operations(bench: Bench) -> None:

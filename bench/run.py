@@ -10,6 +10,7 @@ from pathlib import Path
 
 from changing import changing
 from command import scale, targets
+from growth import growth
 from harness import CHECKOUT, Bench
 from interfaces import calls, operations
 from remotes import remotes
@@ -18,7 +19,7 @@ from shapes import shapes
 
 SUITES = {
     suite.__name__: suite
-    for suite in (targets, calls, operations, server, shapes, changing, remotes, scale)
+    for suite in (targets, growth, calls, operations, server, shapes, changing, remotes, scale)
 }
 
 
@@ -37,9 +38,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="of each first capture")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        subprocess.check_call(
-            ["cc", "-O2", CHECKOUT / "bench/measure.c", "-o", f"{scratch}/measure"]
-        )
+        for name in ("measure", "floors"):
+            source = CHECKOUT / f"bench/{name}.c"
+            subprocess.check_call(["cc", "-O2", "-pthread", source, "-o", f"{scratch}/{name}"])
         reference = options.reference and options.reference.resolve()
         bench = Bench(
             Path(scratch),

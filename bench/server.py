@@ -66,6 +66,11 @@ def server(bench: Bench) -> None:
     )
     batches = run("batches")
     at_most("1,000 encrypted rows, beside plain ones", batches["encrypted"], batches["plain"], 3)
+    for digits in range(256):
+        (home / f"floor/{digits:02x}").mkdir(parents=True)
+    files = bench.repeat([bench.scratch / "floors", "store", home / "floor", "1000"], home, 9)
+    least = (files.seconds + batches["plain"]) / batches["plain"]
+    row("Its floor: 1,000 durable files from C", spell(files.seconds), "", f"{least:.2f}x", "")
     pages = run("pages")
     for name, work in [
         ("first", "The first page of 20"),
