@@ -228,7 +228,8 @@ fn the_caches_of_ignore_rules_have_a_new_version_whenever_their_layouts_change()
 #[test]
 fn the_baseline_has_a_new_version_whenever_its_layout_changes() {
     let (_root, record) = sample();
-    Baseline::renew(&Storage::new(record.layout().clone()), &Progress::default()).unwrap();
+    let storage = Storage::new(record.layout().clone());
+    Baseline::renew(&storage, &storage.catalog().unwrap(), &Progress::default()).unwrap();
     check::<Baseline>(&layout(&saved::<Baseline>(&record, "baseline")), &[(1, "ed97655a15aba70f")]);
 }
 

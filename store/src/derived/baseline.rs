@@ -23,7 +23,7 @@ use crate::storage::{Catalog, FileState, Storage};
 /// no hook has told, and how late a tombstone bars that another program put in a session's stream.
 const LIFETIME: Duration = Duration::from_secs(5 * 60);
 
-/// The record as the last full pass left it. That pass's time is this file's own.
+/// The record as a recent full pass left it. That pass's time is this file's own.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Baseline {
     streams_folder: Option<FileState>,
@@ -46,6 +46,21 @@ fn path(storage: &Storage) -> PathBuf {
     storage.layout.derived("baseline")
 }
 
+fn age(storage: &Storage) -> Option<Duration> {
+    path(storage).metadata().ok()?.modified().ok()?.elapsed().ok()
+}
+
+fn current_tombstones(
+    storage: &Storage,
+    catalog: &Catalog,
+    progress: &Progress,
+) -> Result<TombstoneCache> {
+    let mut tombstones = TombstoneCache::load(storage);
+    tombstones.catch_up(storage, catalog, progress)?;
+    tombstones.save(storage);
+    Ok(tombstones)
+}
+
 /// Whether the name ends in a number, as those of revisions and generations do.
 fn is_numbered(stream: &StreamId) -> bool {
     let last = stream.source().rsplit('.').next().unwrap_or_default();
@@ -53,15 +68,22 @@ fn is_numbered(stream: &StreamId) -> bool {
 }
 
 impl Baseline {
-    /// Notes that a full pass has just ended. If this fails, the next pass is a full one too.
-    pub fn renew(storage: &Storage, progress: &Progress) -> Result<()> {
+    /// Notes that a full pass has just ended with `catalog`. If this fails, the next pass is a full
+    /// one too.
+    pub fn renew(storage: &Storage, catalog: &Catalog, progress: &Progress) -> Result<()> {
         let path = path(storage);
         if let Some(known) = cache::load::<Self>(&path)
             && known.watched_journals(storage)?.is_some()
         {
-            return File::open(&path)
-                .and_then(|file| file.set_modified(SystemTime::now()))
-                .at(&path);
+            if age(storage).is_some_and(|age| age < LIFETIME / 10) {
+                return Ok(());
+            }
+            // Any session's stream may have gained a tombstone meanwhile.
+            if current_tombstones(storage, catalog, progress)?.has_same_claims(&known.tombstones) {
+                return File::open(&path)
+                    .and_then(|it| it.set_modified(SystemTime::now()))
+                    .at(&path);
+            }
         }
         remove_file(&path)?;
         Self::take(storage, progress)?.map_or(Ok(()), |baseline| cache::save(&path, &baseline))
@@ -72,9 +94,7 @@ impl Baseline {
         let mut baseline =
             Self { streams_folder: storage.streams_folder_state()?, ..Self::default() };
         let (names, catalog) = (storage.stream_names()?, storage.catalog()?);
-        let mut tombstones = TombstoneCache::load(storage);
-        tombstones.catch_up(storage, &catalog, progress)?;
-        tombstones.save(storage);
+        let tombstones = current_tombstones(storage, &catalog, progress)?;
         if catalog.left_out().next().is_some() || !tombstones.is_saved() {
             return Ok(None);
         }
@@ -99,8 +119,7 @@ impl Baseline {
 
     /// The baseline, if the last full pass is recent.
     pub fn recent(storage: &Storage) -> Option<Self> {
-        let age = path(storage).metadata().ok()?.modified().ok()?.elapsed().ok()?;
-        cache::load(&path(storage)).filter(|_| age < LIFETIME)
+        age(storage).filter(|age| *age < LIFETIME).and_then(|_| cache::load(&path(storage)))
     }
 
     /// The watched journals, unless one of them, or the list of streams, has changed.

@@ -93,6 +93,12 @@ impl TombstoneCache {
         self.unsaved.is_none()
     }
 
+    /// Whether its claims are on disk, and are those of `earlier`.
+    pub fn has_same_claims(&self, earlier: &Self) -> bool {
+        let [now, then] = [self, earlier].map(|it| it.saved.as_ref().map(|saved| &saved.file_name));
+        self.is_saved() && now == then
+    }
+
     pub fn has_claims_in(&self, stream: &StreamId) -> bool {
         self.streams.get(stream).is_some_and(|seen| seen.has_claims)
     }

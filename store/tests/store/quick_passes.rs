@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
+use turnrecord_core::trust::thread_digest;
+use turnrecord_core::{Json, Turn, object};
 use turnrecord_store::{Access, CaptureOptions, Captured, Disk, Selection};
 
 use crate::machine::{Machine, append, lines, progress, said, tombstone, write};
@@ -37,6 +39,11 @@ fn pass_for(desk: &Machine, path: &Path) -> Captured {
 fn say(desk: &Machine, line: &str) -> Captured {
     append(&desk.transcript("s"), line);
     pass_for(desk, &desk.transcript("s"))
+}
+
+fn age_last_full_pass(desk: &Machine) {
+    let baseline = File::open(desk.path("record/index/turnrecord/baseline")).unwrap();
+    baseline.set_modified(SystemTime::now() - Duration::from_secs(301)).unwrap();
 }
 
 fn has_been_full(desk: &Machine) -> bool {
@@ -87,16 +94,12 @@ fn what_it_cannot_vouch_for_takes_a_full_pass() {
     let outside = desk.path("elsewhere/s.jsonl");
     write(&outside, said("outside every root"));
     write(&desk.transcript("new"), said("a new session"));
-    let age_last_pass = || {
-        let baseline = File::open(desk.path("record/index/turnrecord/baseline")).unwrap();
-        baseline.set_modified(SystemTime::now() - Duration::from_secs(301)).unwrap();
-    };
     let add_stream = || fs::create_dir(desk.path("record/streams/laptop~cc.s")).unwrap();
     let cases: [(_, &dyn Fn()); 5] = [
         (desk.transcript("new"), &|| {}),
         (outside, &|| {}),
         (desk.transcript("absent"), &|| {}),
-        (desk.transcript("s"), &age_last_pass),
+        (desk.transcript("s"), &|| age_last_full_pass(&desk)),
         (desk.transcript("s"), &add_stream),
     ];
     for (number, (path, change)) in cases.into_iter().enumerate() {
@@ -134,6 +137,18 @@ fn a_tombstone_since_the_last_full_pass_counts_at_once() {
     desk.record.forget(&Selection::Thread("cc:session:s".into()).into(), &progress()).unwrap();
     assert_eq!(say(&desk, &said("later")).appended, 0);
     assert_eq!(say(&desk, &said("later still")).appended, 0);
+}
+
+#[test]
+fn a_tombstone_in_a_sessions_stream_counts_from_the_next_full_pass() {
+    let desk = crowded(|_| {});
+    let mut claim = tombstone("desk", desk.id("desk~cc.s", 0));
+    let thread = thread_digest("cc:session:s").to_string();
+    claim.set("body", object! { "threads" => Json::from_iter([thread]) });
+    append(&desk.journal("desk~cc.filler0"), Turn::finish(claim, None).unwrap().to_line());
+    age_last_full_pass(&desk);
+    desk.capture();
+    assert_eq!(say(&desk, &said("later")).appended, 0);
 }
 
 #[test]

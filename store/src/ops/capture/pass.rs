@@ -165,7 +165,7 @@ fn reconcile(
     report.damaged = set_aside(damaged, "index", &mut report.failed)?.unwrap_or_default();
     if is_usual && is_large {
         // Without it, the next pass is a full one too.
-        let _ = Baseline::renew(storage, progress);
+        let _ = Baseline::renew(storage, &catalog, progress);
     }
     Ok(report)
 }
