@@ -33,9 +33,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TR_VERSION "0.1.0"
+#define TR_VERSION "0.2.0"
 #define TR_VERSION_MAJOR 0
-#define TR_VERSION_MINOR 1
+#define TR_VERSION_MINOR 2
 #define TR_VERSION_PATCH 0
 
 #define TR_OK 0
