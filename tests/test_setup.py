@@ -1,6 +1,7 @@
 """`setup`, in scratch homes and with stand-ins for the service managers."""
 
 import json
+import os
 import plistlib
 import shlex
 import shutil
@@ -179,7 +180,15 @@ def test_bootstrap_is_tried_again_while_launchd_unloads_the_agent(desk):
     script = f'echo "$1" >> "{desk.calls}"; [ "$1" != bootstrap ] || [ {count} -gt 2 ] || exit 5'
     desk.stand_in("launchctl", script)
     assert "yourself" not in desk.run("setup", *LAUNCHD).stdout
-    assert desk.calls.read_text().split() == ["print", "bootout", *["bootstrap"] * 3]
+    assert desk.calls.read_text().split() == ["print", "bootout", "enable", *["bootstrap"] * 3]
+
+
+def test_an_agent_that_was_disabled_is_loaded(desk):
+    enabled = desk.home / "enabled"
+    cases = f'enable) echo "$2" > "{enabled}";; bootstrap) [ -e "{enabled}" ] || exit 119;;'
+    desk.stand_in("launchctl", f'case "$1" in print) exit 113;; {cases} esac')
+    assert "yourself" not in desk.run("setup", *LAUNCHD).stdout
+    assert enabled.read_text() == f"gui/{os.getuid()}/ai.aweb.turn-record-capture\n"
 
 
 def test_a_user_who_does_not_linger_is_told(desk):

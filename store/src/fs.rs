@@ -1,7 +1,7 @@
 //! File plumbing: private modes, atomic replacement, durability, and errors that name their path.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::io::{self, ErrorKind, Write as _};
+use std::io::{self, ErrorKind, Read as _, Write as _};
 use std::mem;
 use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
 use std::path::{Path, PathBuf};
@@ -72,6 +72,16 @@ pub fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
     let mut entries = entries.collect::<io::Result<Vec<_>>>().at(folder)?;
     entries.sort_by_cached_key(fs::DirEntry::file_name);
     Ok(entries)
+}
+
+/// Whether `entry`, called `name`, is where macOS keeps another file's attributes, as it does on
+/// sticks, on shares and in archives. Its name then looks much like the other file's.
+pub fn is_apple_double(entry: &fs::DirEntry, name: &str) -> bool {
+    const MAGIC: [u8; 4] = [0, 5, 0x16, 7];
+    let mut start = [0; 4];
+    name.starts_with("._")
+        && (open_regular(&entry.path()).ok().flatten())
+            .is_some_and(|(mut file, _)| file.read_exact(&mut start).is_ok() && start == MAGIC)
 }
 
 /// The regular files in `folder`.
@@ -190,7 +200,7 @@ pub fn is_unsupported(cause: &io::Error) -> bool {
 }
 
 /// Puts `file` on disk, by the strongest means that its file system has.
-fn sync_open(file: &File) -> io::Result<()> {
+pub fn sync_open(file: &File) -> io::Result<()> {
     match file.sync_all() {
         // On macOS that was `F_FULLFSYNC`.
         Err(cause) if is_unsupported(&cause) => plain_sync(file),

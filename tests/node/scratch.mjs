@@ -1,5 +1,5 @@
 // Scratch homes. No test sees the real home, or the variables that lead to it.
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -9,7 +9,8 @@ for (const name of Object.keys(process.env)) {
 
 /** Makes a copy of the sample home this process's own, and returns a root in it. */
 export function scratch(t) {
-  const home = mkdtempSync(join(tmpdir(), "turnrecord-"));
+  // On macOS the temporary folder lies behind a symlink.
+  const home = mkdtempSync(join(realpathSync(tmpdir()), "turnrecord-"));
   t.after(() => rmSync(home, { recursive: true }));
   cpSync(new URL("../../examples/sample-home", import.meta.url), home, { recursive: true });
   process.env.HOME = home;

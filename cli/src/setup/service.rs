@@ -178,13 +178,10 @@ fn launchd(
         outcome
             .step(format!("create {}", logs.display()), || fs::create_dir_all(&logs).at(&logs))?;
     }
-    manage(
-        &unload
-            .into_iter()
-            .chain([vec!["launchctl", "bootstrap", &domain, &file]])
-            .collect::<Vec<_>>(),
-        outcome,
-    )
+    // launchd remembers for good that an agent was disabled, and will not load it.
+    let load =
+        [vec!["launchctl", "enable", &agent], vec!["launchctl", "bootstrap", &domain, &file]];
+    manage(&Vec::from_iter(unload.into_iter().chain(load)), outcome)
 }
 
 /// Returns whether the file had to change.

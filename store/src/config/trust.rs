@@ -6,7 +6,7 @@ use turnrecord_core::trust::{Trust, is_tombstone_stream};
 use turnrecord_core::{Result, StreamId, error};
 
 use super::Settings;
-use crate::fs::{At as _, entries, replace_file};
+use crate::fs::{At as _, entries, is_apple_double, replace_file};
 
 impl Settings {
     /// What this machine has decided about the others.
@@ -61,6 +61,7 @@ impl Settings {
         for entry in entries(&self.layout.streams_folder())? {
             if let Ok(stream) = entry.file_name().to_string_lossy().parse::<StreamId>()
                 && is_tombstone_stream(&stream)
+                && !is_apple_double(&entry, stream.as_str())
             {
                 trust.inherited.insert(stream.clone(), count(&stream)?);
             }

@@ -17,7 +17,7 @@ use super::roots::TranscriptRoot;
 use super::side_file::SideFileOnDisk;
 use crate::config::Environment;
 use crate::derived::cursors::SourceState;
-use crate::fs::{At as _, entries, folder_of, not_regular};
+use crate::fs::{At as _, entries, folder_of, is_apple_double, not_regular};
 
 /// The id of the session in the file at `path`, where the root that it lies under is not known.
 pub fn session_id_of_path(harness: &dyn Harness, path: &str) -> Option<String> {
@@ -170,6 +170,9 @@ impl<'w> Walk<'w> {
         for entry in &entries(path)? {
             let name = entry.file_name();
             let name = name.to_string_lossy();
+            if is_apple_double(entry, &name) {
+                continue;
+            }
             // A harness that compresses a file removes the plain one last.
             if name.strip_suffix(".zst").is_some_and(|plain| path.join(plain).exists()) {
                 continue;

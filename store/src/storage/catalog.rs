@@ -10,7 +10,7 @@ use turnrecord_core::{Problem, Result, StreamId};
 use super::Storage;
 use super::disk::Access;
 use super::journal::FileState;
-use crate::fs::{At as _, not_regular};
+use crate::fs::{At as _, is_apple_double, not_regular};
 use crate::layout::JOURNAL_FILE;
 use crate::parallel::parallel_map;
 
@@ -116,7 +116,7 @@ impl Storage {
             // A file system that lists no types is asked for each, and the entry may have gone.
             if entry.file_type().map_or(true, |kind| kind.is_dir()) {
                 streams.push(stream);
-            } else {
+            } else if !is_apple_double(&entry, stream.as_str()) {
                 let problem = Problem::new(&stream, &not_regular(&entry.path()));
                 catalog.irregular.insert(stream, problem);
             }

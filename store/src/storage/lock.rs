@@ -19,7 +19,7 @@ use crate::Progress;
 use crate::config::hostname;
 use crate::fs::{
     At as _, create_folder, folder_of, is_unsupported, not_regular, open_regular, private,
-    remove_file, rename_unless_taken,
+    real_path, remove_file, rename_unless_taken,
 };
 
 const TOKEN_FILE: &str = ".lock";
@@ -64,6 +64,27 @@ fn refuses_locks(cause: &std::io::Error) -> bool {
     is_unsupported(cause) || matches!(Errno::from_io_error(cause), Some(Errno::NOLCK | Errno::BADF))
 }
 
+/// Whether `handle` is no longer the folder at `path`. Its count of links would not tell on macOS,
+/// where a removed folder keeps two.
+fn is_removed(handle: &File, path: &Path) -> Result<bool> {
+    let inode = handle.metadata().at(path)?.ino();
+    Ok(fs::metadata(path).if_found(path)?.is_none_or(|now| now.ino() != inode))
+}
+
+/// Fails if `folder` is that of a stream whose name differs only in letter case, as it is on a disk
+/// that ignores case. The two would write one journal. On macOS a real path is spelt as on disk.
+fn refuse_other_spelling(folder: &Path, stream: &StreamId) -> Result<()> {
+    let real = real_path(folder);
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    if name != stream.as_str() && name.eq_ignore_ascii_case(stream.as_str()) {
+        bail!(
+            InvalidName,
+            "this disk ignores letter case, so it cannot hold {stream} beside {name}"
+        );
+    }
+    Ok(())
+}
+
 impl FolderLock {
     /// The lock, unless another holder has it.
     pub fn try_take(folder: &Path) -> Result<Option<Self>> {
@@ -83,7 +104,7 @@ impl FolderLock {
         };
         match outcome {
             // The last holder may have removed the folder as it let go.
-            Ok(()) if handle.metadata().at(folder)?.nlink() == 0 => Ok(None),
+            Ok(()) if is_removed(&handle, folder)? => Ok(None),
             Ok(()) => Ok(Some(Self::Itself(handle))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) if refuses_locks(&cause) => {
@@ -187,6 +208,9 @@ impl Storage {
             if fs::symlink_metadata(&folder).is_ok_and(|metadata| metadata.is_symlink()) {
                 return Err(not_regular(&folder));
             }
+            if cfg!(target_os = "macos") {
+                refuse_other_spelling(&folder, stream)?;
+            }
             if let Some(kernel) = FolderLock::try_take(&folder)?
                 && let Some(token) = place_token(&folder, self.patience)?
             {
@@ -275,5 +299,37 @@ impl Drop for StreamLock {
         }
         // This succeeds only where no journal was written, or the stream was retired.
         let _ = fs::remove_dir(&self.folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_is_made_anew_is_not_the_one_that_was_opened() {
+        let parent = tempfile::tempdir().unwrap();
+        let folder = parent.path().join("stream");
+        create_folder(&folder).unwrap();
+        let handle = File::open(&folder).unwrap();
+        assert!(!is_removed(&handle, &folder).unwrap());
+        fs::remove_dir(&folder).unwrap();
+        assert!(is_removed(&handle, &folder).unwrap());
+        create_folder(&folder).unwrap();
+        assert!(is_removed(&handle, &folder).unwrap());
+    }
+
+    #[test]
+    fn a_stream_is_refused_the_folder_of_another_spelling() {
+        let streams = tempfile::tempdir().unwrap();
+        let (first, second) = (streams.path().join("desk~aw"), streams.path().join("Desk~aw"));
+        create_folder(&first).unwrap();
+        // Where the disk tells cases apart, a link makes both names lead to one folder.
+        if !second.exists() {
+            std::os::unix::fs::symlink(&first, &second).unwrap();
+        }
+        refuse_other_spelling(&first, &"desk~aw".parse().unwrap()).unwrap();
+        let refusal = refuse_other_spelling(&second, &"Desk~aw".parse().unwrap()).unwrap_err();
+        assert!(refusal.to_string().contains("Desk~aw beside desk~aw"));
     }
 }

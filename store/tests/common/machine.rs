@@ -132,7 +132,8 @@ impl Machine {
     }
 
     pub fn of_person(owner: &'static str, login: &str) -> Self {
-        let home = tempfile::tempdir().unwrap();
+        // On macOS the temporary folder lies behind a symlink.
+        let home = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
         let environment =
             Environment::fixed([("HOME", home.path().as_os_str()), ("USER", login.as_ref())]);
         let record = Record::open(home.path().join("record"))

@@ -8,7 +8,7 @@ use turnrecord_core::{Code, Problem, Result, set_aside};
 
 use super::report::{Captured, LogCounts};
 use crate::derived::cursors::{Cursors, LogCursor, SourceState};
-use crate::fs::{At as _, entries, not_regular};
+use crate::fs::{At as _, entries, is_apple_double, not_regular};
 use crate::ops::import::{ImportKind, ImportOptions, import_rows};
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
@@ -40,6 +40,9 @@ pub fn capture_logs(
     {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
         let Some(account) = name.strip_suffix(".jsonl") else { continue };
+        if is_apple_double(&entry, &name) {
+            continue;
+        }
         let mut counts = LogCounts::of(&path, account);
         if !rules_matching(&path, ignore).is_empty() {
             report.ignored += 1;

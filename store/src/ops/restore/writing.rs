@@ -15,7 +15,7 @@ use super::local::LocalFile;
 use super::members::Member;
 use super::recorded::Recorded;
 use super::transcript::{OpenVersion, write_line};
-use crate::fs::{At as _, Draft, folder_of};
+use crate::fs::{At as _, Draft, folder_of, sync_open};
 use crate::snapshot::Snapshot;
 
 /// A version as its harness is to read it.
@@ -137,7 +137,7 @@ pub fn append(file: &LocalFile, mut rest: impl Read, count: u64) -> Result<()> {
     if outcome.is_err() && target.metadata().is_ok_and(|now| now.len() < length + count) {
         let _ = target.set_len(length);
     }
-    outcome.and_then(|_| target.sync_all()).at(path)
+    outcome.and_then(|_| sync_open(&target)).at(path)
 }
 
 /// Renames `file` to what neither its harness nor capture takes for a transcript. The name still
