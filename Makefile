@@ -1,4 +1,4 @@
-# `make setup`, then `make demo` or `make test`. docs/architecture.md lists the other targets.
+# `make setup`, then `make demo` or `make test`. docs/building.md lists the other targets.
 
 PREFIX ?= /usr/local
 PYTHON ?= python3
@@ -7,9 +7,10 @@ PROFILE ?= release
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 DEV := $(TARGET)/debug
-BUILT := $(TARGET)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+BUILT := $(TARGET)/$(addsuffix /,$(CARGO_BUILD_TARGET))$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ABI := $(shell sed -n 's/^const ABI: u32 = \(.*\);/\1/p' ffi/build.rs)
+MINIMUM_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 VENV := .venv/bin
 NPM := node_modules/.bin
 
@@ -29,6 +30,7 @@ endif
 place = cp $(1) $(2).new && mv $(2).new $(2)
 
 .PHONY: setup build demo test test-packages test-crashes test-harnesses lint format generate vectors bench fuzz install
+.PHONY: check-macos check-minimum-rust check-dependencies check-crates test-arm64 dist test-dist
 
 setup: build
 
@@ -53,10 +55,13 @@ build: .venv/installed node_modules/installed
 demo: build
 	@examples/demo.sh $(DEV)
 
+# The package tests run alone, since their builds replace files that the others use.
+WORKERS ?= auto
 test: build
 	cargo test --locked --workspace
 	node --test tests/node/*.test.mjs
-	$(VENV)/pytest
+	$(VENV)/pytest --numprocesses $(WORKERS) --ignore tests/test_packages.py
+	$(VENV)/pytest tests/test_packages.py
 
 # `make test` installs a wheel, a tarball and the C library. This adds the sdist and git URLs.
 test-packages: build
@@ -91,6 +96,48 @@ lint: build
 	PYTHONPATH=bindings-python/python $(VENV)/python -m mypy.stubtest --mypy-config-file pyproject.toml turnrecord._native
 	$(NPM)/biome check --error-on-warnings
 
+# Each of these names a folder with bin/cargo. micromamba makes them, unless you name your own.
+CROSS_RUST ?= $(TARGET)/rust-cross
+OLDEST_RUST ?= $(TARGET)/rust-$(MINIMUM_RUST)
+MACS := aarch64-apple-darwin x86_64-apple-darwin
+ARM64 := aarch64-unknown-linux-gnu
+conda = micromamba create --yes --quiet --prefix "$(abspath $(1))" --channel conda-forge $(2)
+cargo_of = RUSTC="$(abspath $(1))/bin/rustc" "$(1)/bin/cargo"
+
+$(TARGET)/rust-cross:
+	$(call conda,$@,rust=1.94 $(addprefix rust-std-,$(MACS) $(ARM64)))
+
+$(TARGET)/rust-$(MINIMUM_RUST):
+	$(call conda,$@,rust=$(MINIMUM_RUST).0)
+
+# `true` stands in for the C tools, which would need Apple's SDK. A check links nothing.
+check-macos: $(CROSS_RUST)
+	CC=true CXX=true AR=true $(call cargo_of,$(CROSS_RUST)) check --locked --workspace --all-targets \
+	  $(addprefix --target ,$(MACS))
+
+check-minimum-rust: $(OLDEST_RUST)
+	$(call cargo_of,$(OLDEST_RUST)) check --locked --workspace --all-targets
+
+# Needs Debian's qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
+QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
+test-arm64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER := aarch64-linux-gnu-gcc
+test-arm64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER := $(QEMU)
+test-arm64: build $(CROSS_RUST)
+	$(call cargo_of,$(CROSS_RUST)) build --locked --target $(ARM64) -p turnrecord-cli -p turnrecord-core \
+	  --bin turn-record --test vectors
+	$(call cargo_of,$(CROSS_RUST)) test --locked --target $(ARM64) -p turnrecord-cli -p turnrecord-core \
+	  --test vectors
+	EMULATED="$(QEMU) $(abspath $(TARGET))/$(ARM64)/debug/turn-record" $(VENV)/pytest tests/test_emulated.py
+
+# Licences and sources, by deny.toml. CHECKS=advisories needs the network.
+CHECKS ?= bans licenses sources
+check-dependencies:
+	cargo deny --locked check $(CHECKS)
+
+# Builds each crate from its package, as crates.io would have it. Nothing is uploaded.
+check-crates:
+	cargo publish --locked --workspace --dry-run
+
 format: .venv/installed node_modules/installed
 	cargo fmt --all
 	rustfmt --edition 2024 fuzz/fuzz_targets/*.rs
@@ -115,6 +162,13 @@ fuzz:
 	for target in $$(cargo fuzz list); do \
 	  RUSTC_BOOTSTRAP=1 cargo fuzz run --target-dir $(TARGET) $$target -- -max_total_time=$(SECONDS) -dict=fuzz/words.dict || exit 1; \
 	done
+
+dist: .venv/installed node_modules/installed
+	packaging/build.sh
+
+# Installs what `make dist` has built outside the checkout, and uses it.
+test-dist: build
+	DIST=dist $(VENV)/pytest tests/test_packages.py
 
 # Installs libturnrecord. The command comes with `cargo install --path cli`, pip or npm.
 LIB = $(DESTDIR)$(PREFIX)/lib

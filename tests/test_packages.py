@@ -22,6 +22,8 @@ ENVIRONMENT = {
     "PROFILE": PROFILE,
     "MATURIN_PEP517_ARGS": f"--profile {PROFILE}",
 }
+# `make test-dist` names the packages of a release, which are then used in place of new ones.
+DIST = os.environ.get("DIST") and CHECKOUT / os.environ["DIST"]
 GIT_URL = f"git+file://{CHECKOUT}"
 slow = pytest.mark.skipif(not os.environ.get("ALL_PACKAGES"), reason="run `make test-packages`")
 
@@ -34,10 +36,12 @@ def build(*words, cwd=CHECKOUT, **variables):
 def check_the_search(machine, *command):
     machine.command = command
     assert len(machine.find("cafe")) == 1
+    assert SHOP[:19] in machine.run("find", "the checkout bug").stdout
 
 
 def check_the_command(machine, path):
     machine.command = [path]
+    machine.run("capture")
     machine.run("setup")
     assert len(machine.find("cafe")) == 1
     test_setup.check_the_hook_captures(machine)
@@ -53,7 +57,9 @@ def check_the_command(machine, path):
 )
 def test_pip(source, desk, tmp_path):
     dist, venv = tmp_path / "dist", tmp_path / "my venv"
-    if source == "wheel":
+    if source == "wheel" and DIST:
+        dist = DIST / "pip"
+    elif source == "wheel":
         options = ["--quiet", "--no-build-isolation", "--no-deps", "--wheel-dir", dist]
         build(sys.executable, "-m", "pip", "wheel", *options, ".")
     elif source == "sdist":
@@ -77,15 +83,32 @@ def test_pip(source, desk, tmp_path):
     check_the_command(desk, venv / "bin/turn-record")
 
 
-@pytest.mark.parametrize("source", ["tarball", pytest.param("git", marks=slow)])
+def npm_packages(source, folder):
+    """The words for `npm install`. As the registry has it, the binaries are a package apart."""
+    if source == "git":
+        return [GIT_URL]
+    if source == "tarball":
+        build("npm", "pack", "--silent", "--pack-destination", folder)
+    elif DIST:
+        folder = DIST / "npm"
+    else:
+        build(NODE, "packaging/npm.mjs", folder)
+    # Offline, so that no registry is asked for the other platforms' packages.
+    return ["--offline", *folder.glob("*.tgz")]
+
+
+from_source = pytest.mark.skipif(bool(DIST), reason="a release has no such package")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [pytest.param("tarball", marks=from_source), "registry", pytest.param("git", marks=slow)],
+)
 def test_npm(source, desk, tmp_path):
     project = tmp_path / "my project"
     project.mkdir()
     (project / "package.json").write_text("{}")
-    if source == "tarball":
-        build("npm", "pack", "--silent", "--pack-destination", tmp_path)
-    package = GIT_URL if source == "git" else next(tmp_path.glob("*.tgz"))
-    build("npm", "install", "--silent", "--no-audit", package, cwd=project)
+    build("npm", "install", "--silent", "--no-audit", *npm_packages(source, tmp_path), cwd=project)
 
     (project / "typed.mts").write_text(
         'import { Record, type Hit } from "turnrecord";\n'
@@ -115,15 +138,11 @@ def test_npm(source, desk, tmp_path):
     )
     (desk.stand_ins / "node").symlink_to(NODE)
     built = project / "node_modules/turnrecord/bindings-node"
+    if source == "registry":
+        assert not (built / "turnrecord.node").exists() and not (built / "turn-record").exists()
+        [built] = project.glob("node_modules/turnrecord-*")
     check_only_the_executable_has_the_command(built / "turnrecord.node", built / "turn-record")
-    # As the registry has it: the binaries are in a package for this platform.
-    name = desk.execute([NODE, "-p", "`turnrecord-${process.platform}-${process.arch}`"]).stdout
     check_the_search(desk, project / "node_modules/.bin/turn-record")
-    platform = project / "node_modules" / name.strip()
-    platform.mkdir()
-    (platform / "package.json").write_text('{"main": "turnrecord.node"}')
-    for binary in ("turnrecord.node", "turn-record"):
-        (built / binary).rename(platform / binary)
     check_the_command(desk, project / "node_modules/.bin/turn-record")
 
 
@@ -131,6 +150,9 @@ def test_npm(source, desk, tmp_path):
 def prefix(tmp_path_factory):
     """libturnrecord, installed and then moved, as one unpacks a release's archive."""
     folder = tmp_path_factory.mktemp("c")
+    if DIST:
+        build("tar", "-xzf", *DIST.glob("c/*.tar.gz"), "-C", folder)
+        return folder
     build("make", "install", f"DESTDIR={folder}/stage", "PACKAGES=--workspace")
     return (folder / "stage/usr/local").rename(folder / "moved")
 
