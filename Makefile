@@ -120,13 +120,14 @@ check-minimum-rust: $(OLDEST_RUST)
 
 # Needs Debian's qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
+# These runs are short, so optimising the two largest crates would not pay.
+FOR_ARM64 := --locked --target $(ARM64) -p turnrecord-cli -p turnrecord-core \
+  $(foreach crate,tantivy turnrecord-core,--config profile.dev.package.$(crate).opt-level=0)
 test-arm64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER := aarch64-linux-gnu-gcc
 test-arm64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER := $(QEMU)
 test-arm64: build $(CROSS_RUST)
-	$(call cargo_of,$(CROSS_RUST)) build --locked --target $(ARM64) -p turnrecord-cli -p turnrecord-core \
-	  --bin turn-record --test vectors
-	$(call cargo_of,$(CROSS_RUST)) test --locked --target $(ARM64) -p turnrecord-cli -p turnrecord-core \
-	  --test vectors
+	$(call cargo_of,$(CROSS_RUST)) build $(FOR_ARM64) --bin turn-record --test vectors
+	$(call cargo_of,$(CROSS_RUST)) test $(FOR_ARM64) --test vectors
 	EMULATED="$(QEMU) $(abspath $(TARGET))/$(ARM64)/debug/turn-record" $(VENV)/pytest tests/test_emulated.py
 
 # Licences and sources, by deny.toml. CHECKS=advisories needs the network.
