@@ -259,7 +259,8 @@ impl<'de> Visitor<'de> for Builder<'_, 'de> {
             context.count_value()?;
             let key =
                 borrowed.map_or_else(|| Cow::Owned(std::mem::take(&mut unescaped)), Cow::Borrowed);
-            let (key, slot) = members.push_mut((key, Json::Null));
+            members.push((key, Json::Null));
+            let (key, slot) = members.last_mut().expect("one was just added");
             let built = if borrowed.is_some_and(|key| context.has_long_text_and_string_after(key)) {
                 let string = object.next_value().and_then(|string| context.unescape(string));
                 string.map(|string| *slot = string)
