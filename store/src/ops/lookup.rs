@@ -26,17 +26,18 @@ pub fn get(store: &Store, id: &str, progress: &Progress) -> Result<Lookup> {
         let turn = match snapshot.find_turn(id, &mut damaged_copies)? {
             Some(turn) if snapshot.hides(&turn)? => Err(forgotten(turn.id())),
             Some(turn) => Ok(turn),
-            None if damaged_copies.is_empty()
-                && let Some(erased) = snapshot.tombstoned_id(id)? =>
-            {
-                Err(forgotten(erased))
-            }
             None => {
-                add_new_subjects(
-                    [damaged_copies, snapshot.all_problems()?].concat(),
-                    &mut problems,
-                );
-                Err(error!(NotFound, "no turn {id}"))
+                if damaged_copies.is_empty()
+                    && let Some(erased) = snapshot.tombstoned_id(id)?
+                {
+                    Err(forgotten(erased))
+                } else {
+                    add_new_subjects(
+                        [damaged_copies, snapshot.all_problems()?].concat(),
+                        &mut problems,
+                    );
+                    Err(error!(NotFound, "no turn {id}"))
+                }
             }
         };
         Ok(Lookup { turn, problems })
