@@ -33,4 +33,4 @@ def test_it_captures_the_same_turns_and_reads_our_record(desk):
     assert answers(emulated) == expected
     desk.run("keygen")
     desk.run("seal")
-    assert answers([COMMAND]) == expected
+    assert answers(emulated) == answers([COMMAND])
