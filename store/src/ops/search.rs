@@ -232,6 +232,10 @@ fn find_hits(
     }
 }
 
+/// What the copies of a turn share: a line or a message is shown once, however many hold it, and
+/// a record once however many of its versions match.
+type CopyKey = (String, Digest);
+
 /// What some candidates turned out to be.
 #[derive(Default)]
 struct Checked {
@@ -323,10 +327,6 @@ fn is_delivered_later(
     }
     Ok(false)
 }
-
-/// What the copies of a turn share: a line or a message is shown once, however many hold it, and
-/// a record once however many of its versions match.
-type CopyKey = (String, Digest);
 
 fn copy_key(turn: &Turn<'_>) -> CopyKey {
     if let Some(record) = versions_digest(turn.json()) {
