@@ -1,5 +1,4 @@
 use std::fs;
-use std::path::Path;
 
 use turnrecord_core::{Code, object};
 use turnrecord_store::{
@@ -220,5 +219,5 @@ fn compaction_reads_only_the_sessions_that_a_tombstone_may_touch() {
     by_id.set("provenance", object! { "source" => "turn-record", "fidelity" => "projected" });
     desk.add("tombstones", by_id);
     assert_eq!(desk.compact().erased, 1);
-    assert_eq!(desk.files_with("kept"), [Path::new(""); 0]);
+    assert!(desk.files_with("kept").is_empty());
 }
