@@ -100,6 +100,12 @@ impl StreamId {
         stem
     }
 
+    /// Whether the name ends as that of a later revision or generation does.
+    pub fn ends_in_counter(&self) -> bool {
+        let last = self.source().rsplit_once('.').map(|(_, last)| last);
+        last.is_some_and(|last| counter(last.strip_prefix('r').unwrap_or(last)).is_some())
+    }
+
     /// Whether the name is that of a later generation of `earlier`.
     pub fn may_succeed(&self, earlier: &Self) -> bool {
         let ((base, generation), (earlier_base, earlier_generation)) =

@@ -61,12 +61,6 @@ fn current_tombstones(
     Ok(tombstones)
 }
 
-/// Whether the name ends in a number, as those of revisions and generations do.
-fn is_numbered(stream: &StreamId) -> bool {
-    let last = stream.source().rsplit('.').next().unwrap_or_default();
-    last.trim_start_matches('r').bytes().all(|byte| byte.is_ascii_digit())
-}
-
 impl Baseline {
     /// Notes that a full pass has just ended with `catalog`. If this fails, the next pass is a full
     /// one too.
@@ -109,7 +103,7 @@ impl Baseline {
                 baseline.watched.push((stream, state));
             } else if is_files_stream(&stream) {
                 baseline.of_files.push(stream);
-            } else if is_numbered(&stream) {
+            } else if stream.ends_in_counter() {
                 baseline.numbered.push(stream);
             }
         }

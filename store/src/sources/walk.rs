@@ -154,6 +154,9 @@ impl<'w> Walk<'w> {
         let (beside, metadata) = (path.with_file_name(stem), fs::metadata(&path).at(&path));
         let (harness, links) = (self.harness, Vec::new());
         self.add(Listed { harness, id, id_by_name, path, state: None, folder, links }, metadata)?;
+        if !self.ignore.is_empty() {
+            self.earlier_copies(folder_of(&beside), folder_of(&real_path), (&names, name))?;
+        }
         names.push(stem);
         match beside.symlink_metadata().if_found(&beside)? {
             Some(metadata) if metadata.is_dir() && self.enters(&names) => {
@@ -161,6 +164,29 @@ impl<'w> Walk<'w> {
             }
             other => Ok(other.is_none_or(|metadata| !metadata.is_symlink())),
         }
+    }
+
+    /// Lists the side files in the folder at `path` whose names extend the transcript's `name`. Only
+    /// such a copy may show that the session has worked in an ignored folder.
+    fn earlier_copies(
+        &mut self,
+        path: &Path,
+        real: &Path,
+        (names, name): (&[&str], &str),
+    ) -> Result<()> {
+        for entry in fs::read_dir(path).at(path)? {
+            let entry = entry.at(path)?;
+            let other = entry.file_name();
+            let other = other.to_string_lossy();
+            if other.starts_with(name) && other != name && entry.file_type().at(path)?.is_file() {
+                self.side_file(
+                    &entry,
+                    (real != path).then_some(real),
+                    &[names, &[&other]].concat(),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// Lists the folder at `path`, which is `real` with its symlinks resolved. `names` lead to it

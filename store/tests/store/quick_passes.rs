@@ -177,3 +177,12 @@ fn a_session_stays_out_when_only_another_of_its_files_shows_that_it_is_ignored()
     desk.capture();
     assert_eq!(say(&desk, &said("second")).appended, 0);
 }
+
+#[test]
+fn a_session_stays_out_when_only_its_earlier_copy_shows_that_it_is_ignored() {
+    let desk = crowded(|desk| write(&desk.record.layout().ignore_path(), "/work/private\n"));
+    let earlier = said("first of s") + &said("there").replace("/work/shop", "/work/private");
+    write(&desk.path(".claude/projects/p/s.jsonl.superseded-1"), earlier);
+    say(&desk, &said("a summary of the private work"));
+    assert_eq!((desk.text("desk~cc.s"), has_been_full(&desk)), (said("first of s"), true));
+}
